@@ -1,0 +1,18 @@
+/* A program as source text. */
+#ifndef FEWOP_CODEGEN_TEXT_PRINT_H
+#define FEWOP_CODEGEN_TEXT_PRINT_H
+
+#include "ir/program.h"
+#include "support/buffer.h"
+
+typedef struct PrintRequest {
+    const char *language; /* NULL for "fewop" */
+    const char *name;     /* of the function; NULL for "formula" */
+} PrintRequest;
+
+/* Fails the job for an unknown language or an unusable name, before any work is spent. */
+void print_check_request(Job *job, const PrintRequest *request);
+
+void print_program(Buffer *text, const Program *program, const PrintRequest *request);
+
+#endif
