@@ -208,6 +208,46 @@ FEWOP_API fewop_status fewop_save(const fewop_kernel *kernel, fewop_text *saved,
 FEWOP_API fewop_status fewop_load(const char *saved, size_t length, const fewop_options *options,
                                   fewop_kernel **kernel, fewop_error *error);
 
+/* ---- Checking ---- */
+
+typedef struct fewop_range {
+    const char *name; /* of an input; NULL for every input without a range of its own */
+    double low;
+    double high;
+} fewop_range;
+
+/* Where to evaluate. Without `columns`, points are drawn from the ranges with a fixed seed. */
+typedef struct fewop_points {
+    size_t count; /* when drawn, 0 for as many as the formula's size allows */
+    const fewop_range *ranges;
+    size_t range_count;
+    const double *const *columns; /* fewop_check only: `count` values per input of the kernel */
+} fewop_points;
+
+typedef struct fewop_verdict {
+    bool passed;
+    double written_ulps;   /* fewop_check: the worst error of the formula as written, */
+    double optimized_ulps; /* and of the kernel */
+    size_t error_in;       /* fewop_compare: the index of the formula that an error is about */
+    fewop_text report;     /* release with fewop_free_text */
+} fewop_verdict;
+
+/* Measures the formula as written, and a kernel compiled from it, against its exact value. Passes
+ * unless the kernel is materially worse. options, points and error may be NULL. */
+FEWOP_API fewop_status fewop_check(const char *text, size_t length, const fewop_options *options,
+                                   const fewop_kernel *kernel, const fewop_points *points,
+                                   fewop_verdict *verdict, fewop_error *error);
+
+typedef struct fewop_formula {
+    const char *text;
+    size_t length;
+    const fewop_options *options;
+} fewop_formula;
+
+/* Passes if the two are one formula, but for the rounding of their constants. */
+FEWOP_API fewop_status fewop_compare(const fewop_formula formulas[2], const fewop_points *points,
+                                     fewop_verdict *verdict, fewop_error *error);
+
 #ifdef __cplusplus
 }
 #endif
