@@ -1,0 +1,7 @@
+file(GLOB cli_sources CONFIGURE_DEPENDS *.c)
+add_executable(fewop ${cli_sources})
+set_target_properties(fewop PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(fewop PRIVATE ${PROJECT_SOURCE_DIR})
+find_library(CSV_LIBRARY csv REQUIRED)
+target_link_libraries(fewop PRIVATE fewop_static ${CSV_LIBRARY} Threads::Threads m ${CMAKE_DL_LIBS})
+install(TARGETS fewop RUNTIME COMPONENT cli)
