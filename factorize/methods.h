@@ -1,0 +1,43 @@
+/* The methods that rewrite a term table, one to a file. None adds cancellation. */
+#ifndef FEWOP_FACTORIZE_METHODS_H
+#define FEWOP_FACTORIZE_METHODS_H
+
+#include "factorize/budget.h"
+#include "factorize/terms.h"
+
+typedef enum Flattening { FLATTEN_UNSHARED, FLATTEN_SHARED_PRODUCTS_TOO } Flattening;
+
+/* Frees `terms`, and returns a table without its dead variables and needless nesting. */
+Terms *flatten(Terms *terms, Flattening how);
+
+/* What taking a factor out of a sum is worth, where sharing a product is worth SHARING_WORTH. */
+enum { FACTORING_NEVER = 0, SHARING_WORTH = 4 };
+
+/* Greedily shares products and takes common factors out of sums. `seed` breaks ties. */
+void share_multiplications(Terms *terms, Budget *budget, uint32_t factoring_worth, uint64_t seed);
+
+/* Greedily names the two-term divisors that recur. `seed` breaks ties. */
+void share_additions(Terms *terms, Budget *budget, uint64_t seed);
+
+/* The variables that occur in sums, the most frequent first. */
+IdArray order_by_occurrence(const Terms *terms, Arena *arena);
+
+/* Improves an order for Horner's rule, in place. `seed` picks the variables' turns. */
+void sift_order(const Terms *terms, Budget *budget, IdArray order, uint64_t seed);
+
+/* Nests each sum by Horner's rule, with the first variable of `order` outermost. */
+void apply_horner(Terms *terms, IdArray order);
+
+/* Scales the sums that methods have made so that few coefficients need a multiplication. */
+void choose_scales(Terms *terms);
+
+/* Rewrites the sums that are products or perfect powers. False if there are none. */
+bool split_products(Terms *terms, Budget *budget);
+
+/* Collects the terms of each sum that differ only in parameters. */
+void separate_parameters(Terms *terms);
+
+/* Writes powers as products of repeated squares, and returns Estrin's order of the variables. */
+IdArray split_powers(Terms *terms, Arena *arena);
+
+#endif
