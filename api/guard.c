@@ -1,6 +1,6 @@
 /* The range guard. A row is evaluated as written if it lies outside the window and, on its own,
  * overflows or underflows in the optimized form. Scalar code tests the window first, and
- * api/settle.c the flags first, since each is the cheaper test there. */
+ * api/map_settle.c the flags first, since each is the cheaper test there. */
 #include "api/kernel.h"
 
 #include "runtime/flags.h"

@@ -2,6 +2,7 @@
 #include "api/kernel.h"
 
 #include "api/pipeline.h"
+#include "ir/cost.h"
 #include "runtime/host.h"
 
 /* ---- The kernel's own copy of a Program ---- */
@@ -53,23 +54,23 @@ static void keep_signature(Job *job, fewop_kernel *kernel, const Signature *sign
     }
 }
 
-/* The live nodes, in one block. `window`, unless NULL, is moved to the copy. */
-static const Graph *keep_graph(Job *job, fewop_kernel *kernel, const Graph *graph, Window *window) {
+/* The live nodes, in one block. *new_ids gets each node's id there, or NO_NODE. */
+static const Graph *keep_graph(Job *job, fewop_kernel *kernel, const Graph *graph,
+                               const NodeId **new_ids) {
     NodeId *map = graph_count_uses(graph, job->arena);
     uint32_t live = 0;
     for (NodeId id = 0; id < graph->nodes.count; id++) {
         map[id] = map[id] ? live++ : NO_NODE;
     }
     uint32_t output_count = graph->outputs.count;
-    size_t id_count = (size_t)output_count + (window ? window->count : 0);
-    Graph *kept = store_allocate(job, &kernel->store,
-                                 sizeof *kept + live * sizeof(Node) + id_count * sizeof(NodeId));
+    Graph *kept = store_allocate(
+        job, &kernel->store, sizeof *kept + live * sizeof(Node) + output_count * sizeof(NodeId));
     Node *nodes = (Node *)(kept + 1);
-    NodeId *ids = (NodeId *)(nodes + live);
+    NodeId *outputs = (NodeId *)(nodes + live);
     NodeId last_effect = graph->last_effect;
     *kept = (Graph){.signature = &kernel->signature,
                     .nodes = {nodes, live, live},
-                    .outputs = {ids, output_count, output_count},
+                    .outputs = {outputs, output_count, output_count},
                     .last_effect = last_effect == NO_NODE ? NO_NODE : map[last_effect]};
     for (NodeId id = 0; id < graph->nodes.count; id++) {
         if (map[id] != NO_NODE) {
@@ -77,22 +78,44 @@ static const Graph *keep_graph(Job *job, fewop_kernel *kernel, const Graph *grap
         }
     }
     for (uint32_t i = 0; i < output_count; i++) {
-        *ids++ = map[graph->outputs.items[i]];
+        outputs[i] = map[graph->outputs.items[i]];
     }
-    if (window) {
-        uint32_t count = 0;
-        for (uint32_t i = 0; i < window->count; i++) {
-            ids[count] = map[window->watched[i]];
-            count += ids[count] != NO_NODE;
-        }
-        *window = (Window){ids, count, window->exponent};
-    }
+    *new_ids = map;
     return kept;
+}
+
+/* The watched nodes that are live and vary, once each and in ascending order. */
+static Window keep_window(Job *job, fewop_kernel *kernel, const Window *window,
+                          const NodeId *new_ids) {
+    const Graph *graph = kernel->program.optimized;
+    Window live = window_mapped(job, window, new_ids);
+    NodeId *watched = arena_zeroed(job->arena, NodeId, graph->nodes.count);
+    for (uint32_t i = 0; i < live.count; i++) {
+        watched[live.watched[i]] = graph_op(graph, live.watched[i]) != OP_CONSTANT;
+    }
+    uint32_t count = 0;
+    for (NodeId id = 0; id < graph->nodes.count; id++) {
+        if (watched[id]) {
+            watched[count++] = id;
+        }
+    }
+    return (Window){store_copy(job, &kernel->store, watched, count), count, window->exponent};
+}
+
+static void keep_program(Job *job, fewop_kernel *kernel, const Program *program) {
+    const NodeId *new_ids;
+    keep_signature(job, kernel, program->optimized->signature);
+    kernel->program.type = program->type;
+    kernel->program.optimized = keep_graph(job, kernel, program->optimized, &new_ids);
+    if (program->fallback) {
+        kernel->program.window = keep_window(job, kernel, &program->window, new_ids);
+        kernel->program.fallback = keep_graph(job, kernel, program->fallback, &new_ids);
+    }
 }
 
 /* ---- Making ---- */
 
-const Target *kernel_target(Job *job, fewop_isa isa) {
+static const Target *find_target(Job *job, fewop_isa isa) {
     static const char *const NAMES[] = {
         [FEWOP_ISA_SSE2] = "sse2", [FEWOP_ISA_AVX2] = "avx2", [FEWOP_ISA_AVX512] = "avx512"};
     const Target *target = target_find(isa);
@@ -102,8 +125,19 @@ const Target *kernel_target(Job *job, fewop_isa isa) {
     return target;
 }
 
-bool kernel_target_has_fma(const Target *target) {
-    return target ? target->has_fma : interp_has_fma();
+Settings kernel_settings(Job *job, const fewop_options *options) {
+    const Target *target = find_target(job, options->isa);
+    return options_settings(options, target ? target->has_fma : interp_has_fma());
+}
+
+Window window_mapped(Job *job, const Window *window, const NodeId *map) {
+    NodeId *watched = arena_array(job->arena, NodeId, window->count);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < window->count; i++) {
+        watched[count] = map[window->watched[i]];
+        count += watched[count] != NO_NODE;
+    }
+    return (Window){watched, count, window->exponent};
 }
 
 static size_t estimate_row_cost(const Graph *graph) {
@@ -117,26 +151,28 @@ static size_t estimate_row_cost(const Graph *graph) {
 
 void kernel_create(Job *job, const Program *program, const fewop_options *options,
                    fewop_kernel **kernel) {
-    const Target *target = kernel_target(job, options->isa);
+    const Target *target = find_target(job, options->isa);
+    Settings settings = kernel_settings(job, options);
     Store store = {0};
     fewop_kernel *made = store_allocate(job, &store, sizeof *made);
-    *made = (fewop_kernel){.program = *program,
-                           .target = target,
-                           .settings = options_settings(options, kernel_target_has_fma(target)),
+    *made = (fewop_kernel){.target = target,
+                           .settings = settings,
                            .may_fuse = options_settings(options, true).fma,
                            .has_effects = program->optimized->last_effect != NO_NODE,
                            .threads = options->threads,
                            .store = store};
     *kernel = made;
-    keep_signature(job, made, program->optimized->signature);
-    made->program.optimized = keep_graph(job, made, program->optimized, &made->program.window);
-    if (program->fallback) {
-        made->program.fallback = keep_graph(job, made, program->fallback, NULL);
-    }
+    keep_program(job, made, program);
     made->row_cost = estimate_row_cost(made->program.optimized);
     if (!routine_make(job, made, ROLE_ROW, NULL)->entry) {
         made->target = NULL;
     }
+}
+
+void kernel_measure(fewop_kernel *kernel, fewop_cost before, const Program *program,
+                    double started) {
+    fewop_cost after = cost_measure(program->optimized);
+    kernel->statistics = (fewop_statistics){before, after, pipeline_clock() - started};
 }
 
 fewop_status kernel_run(JobBody *body, void *context, fewop_kernel **kernel, fewop_error *error) {
@@ -171,8 +207,7 @@ static void compile(Job *job, void *context) {
     const Compilation *call = context;
     double started = pipeline_clock();
     fewop_options options = options_resolve(job, call->options);
-    bool has_fma = kernel_target_has_fma(kernel_target(job, options.isa));
-    Settings settings = options_settings(&options, has_fma);
+    Settings settings = kernel_settings(job, &options);
     const HostFunction *functions = host_functions(job, options.callbacks, options.callback_count);
     const Graph *written =
         formula_read(job, call->text, call->length, &options, functions, options.callback_count);

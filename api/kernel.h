@@ -61,13 +61,19 @@ static inline uint32_t kernel_outputs(const fewop_kernel *kernel) {
 
 /* ---- Making kernels: api/kernel.c ---- */
 
-/* The tier for an ISA. Fails if this processor lacks it. */
-const Target *kernel_target(Job *job, fewop_isa isa);
-bool kernel_target_has_fma(const Target *target);
+/* For the tier that the options ask for. Fails if this processor lacks it. */
+Settings kernel_settings(Job *job, const fewop_options *options);
+
+/* The window with each watched node n replaced by map[n]. kernel_create puts them in order. */
+Window window_mapped(Job *job, const Window *window, const NodeId *map);
 
 /* Sets *kernel as soon as it exists, for kernel_run to free if the job fails. */
 void kernel_create(Job *job, const Program *program, const fewop_options *options,
                    fewop_kernel **kernel);
+
+/* Gives a new kernel its statistics. `started` is what pipeline_clock read at first. */
+void kernel_measure(fewop_kernel *kernel, fewop_cost before, const Program *program,
+                    double started);
 
 /* Runs a job whose body calls kernel_create on `kernel`. */
 fewop_status kernel_run(JobBody *body, void *context, fewop_kernel **kernel, fewop_error *error);

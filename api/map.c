@@ -1,47 +1,252 @@
-/* Evaluating a kernel over columns. */
-#include "api/kernel.h"
+/* Planning a call of fewop_map: which columns need staging, which code runs, on how many threads.
+ */
+#include "api/map.h"
 
+#include "runtime/pool.h"
 #include "runtime/real.h"
 #include "runtime/scratch.h"
 
-fewop_status fewop_map_strided(const fewop_kernel *kernel, size_t rows, const fewop_column *in,
-                               const fewop_column *out) {
-    if (!kernel) {
-        return FEWOP_BAD_ARGUMENT;
+/* ---- Columns ---- */
+
+static bool has_room_for_variant(const fewop_kernel *kernel) {
+    enum { MOST_VARIANTS = 64 };
+    size_t count = 0;
+    for (const Routine *routine = kernel->routines[ROLE_PACKED]; routine; routine = routine->next) {
+        count++;
     }
-    size_t size = real_size(kernel->program.type);
-    Scratch scratch;
-    char *values = scratch_open(&scratch, (kernel_inputs(kernel) + kernel_outputs(kernel)) * size);
-    for (ptrdiff_t row = 0; values && row < (ptrdiff_t)rows; row++) {
-        char *results = values + kernel_inputs(kernel) * size;
-        for (uint32_t i = 0; i < kernel_inputs(kernel); i++) {
-            real_copy(values + i * size, (char *)in[i].data + row * in[i].stride, size);
-        }
-        kernel_run_row(kernel, values, results);
-        for (uint32_t i = 0; i < kernel_outputs(kernel); i++) {
-            real_copy((char *)out[i].data + row * out[i].stride, results + i * size, size);
-        }
-    }
-    scratch_close(&scratch);
-    return values ? FEWOP_OK : FEWOP_OUT_OF_MEMORY;
+    return count < MOST_VARIANTS;
 }
 
-static fewop_status map_contiguous(const fewop_kernel *kernel, fewop_type type, size_t rows,
-                                   const void *const *in, void *const *out) {
-    if (!kernel || kernel->program.type != type) {
+/* Each set of invariant inputs gets code of its own. Past a number of sets, their values are
+ * repeated instead, like those of any strided column. */
+static void find_invariants(Mapping *mapping, bool *is_invariant) {
+    bool any = false;
+    for (uint32_t i = 0; i < mapping->input_count; i++) {
+        Column *column = &mapping->columns[i];
+        is_invariant[i] = column->stride == 0;
+        if (is_invariant[i]) {
+            real_copy(&column->value, column->data, mapping->value_size);
+            column->data = (char *)&column->value;
+            any = true;
+        }
+    }
+    if (any && (routine_find(mapping->kernel, ROLE_PACKED, is_invariant) ||
+                has_room_for_variant(mapping->kernel))) {
+        mapping->is_invariant = is_invariant;
+    }
+}
+
+static int compare_addresses(const void *a, const void *b) {
+    uintptr_t first = *(const uintptr_t *)a;
+    uintptr_t second = *(const uintptr_t *)b;
+    return (first > second) - (first < second);
+}
+
+/* The first of the sorted addresses that is above `bound`. */
+static size_t first_above(const uintptr_t *addresses, size_t count, uintptr_t bound) {
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (addresses[middle] > bound) {
+            count = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    return low;
+}
+
+/* Stages each output that is an input's column: the guard may need the input again. False if an
+ * output is an input shifted by some rows, which no order of evaluation would get right. */
+static bool stage_outputs_in_place(Mapping *mapping, uintptr_t *starts) {
+    enum { MOST_PAIRS_UNSORTED = 4096 };
+    size_t count = 0;
+    for (uint32_t i = 0; i < mapping->input_count; i++) {
+        starts[count] = (uintptr_t)mapping->columns[i].data;
+        count += mapping->columns[i].stride == (ptrdiff_t)mapping->value_size;
+    }
+    bool is_sorted = count * (mapping->column_count - mapping->input_count) > MOST_PAIRS_UNSORTED;
+    if (is_sorted) {
+        qsort(starts, count, sizeof *starts, compare_addresses);
+    }
+    size_t length = mapping->rows * mapping->value_size;
+    for (uint32_t i = mapping->input_count; i < mapping->column_count; i++) {
+        Column *output = &mapping->columns[i];
+        uintptr_t start = (uintptr_t)output->data;
+        if (output->stride != (ptrdiff_t)mapping->value_size) {
+            continue;
+        }
+        size_t first =
+            is_sorted && start >= length ? first_above(starts, count, start - length) : 0;
+        size_t end = is_sorted ? first_above(starts, count, start + length - 1) : count;
+        for (size_t k = first; k < end; k++) {
+            if (starts[k] - start + length - 1 < 2 * length - 1) {
+                if (starts[k] != start) {
+                    return false;
+                }
+                output->is_staged = true;
+            }
+        }
+    }
+    return true;
+}
+
+/* Fewer rows than a step are padded, so they are all staged. */
+static void stage_strided_columns(Mapping *mapping) {
+    bool is_short = mapping->rows < mapping->routine->rows_per_step;
+    size_t size = mapping->value_size;
+    for (uint32_t i = 0; i < mapping->column_count; i++) {
+        Column *column = &mapping->columns[i];
+        bool is_plain =
+            column->stride == (ptrdiff_t)size && !((uintptr_t)column->data & (size - 1));
+        column->is_staged |= (is_short || !is_plain) && !mapping_is_invariant(mapping, i);
+        mapping->staged_count += column->is_staged;
+    }
+}
+
+/* ---- Code, blocks and threads ---- */
+
+/* Stores that bypass the cache spare memory a read of each output line. That pays once the arrays
+ * cannot stay in the cache, for as many outputs as the processor can combine writes for. */
+static void choose_streaming(Mapping *mapping) {
+    enum { FEWEST_BYTES = 32 << 20, MOST_OUTPUTS = 6 };
+    const Column *outputs = mapping->columns + mapping->input_count;
+    uint32_t output_count = mapping->column_count - mapping->input_count;
+    if (mapping->rows * mapping->value_size * mapping->column_count < FEWEST_BYTES ||
+        !mapping->routine->entry || mapping->staged_count || output_count - 1 >= MOST_OUTPUTS) {
+        return;
+    }
+    size_t gap = -(uintptr_t)outputs[0].data % CACHE_LINE;
+    for (uint32_t i = 1; i < output_count; i++) {
+        if (-(uintptr_t)outputs[i].data % CACHE_LINE != gap) {
+            return;
+        }
+    }
+    mapping->aligned_row = gap / mapping->value_size;
+    mapping->streaming =
+        routine_get(mapping->kernel, ROLE_PACKED_STREAMING, mapping->is_invariant, NULL);
+}
+
+/* Staged rows should stay in the first-level cache. Others only stop for a look at the flags. */
+static size_t choose_block_rows(const Mapping *mapping) {
+    enum { UNSTAGED_ROWS = 4096, MOST_STAGED = 512, FEWEST_STAGED = 32, STAGING_BYTES = 12 << 10 };
+    if (!mapping->staged_count) {
+        return UNSTAGED_ROWS;
+    }
+    size_t rows = MOST_STAGED;
+    while (rows > FEWEST_STAGED &&
+           rows * mapping->staged_count * mapping->value_size > STAGING_BYTES) {
+        rows /= 2;
+    }
+    return at_least(rows, mapping->routine->rows_per_step);
+}
+
+/* A callback runs on another thread only if the host has asked for threads. */
+static size_t allowed_threads(const fewop_kernel *kernel) {
+    if (kernel->threads) {
+        return kernel->threads;
+    }
+    return kernel->signature.functions.count ? 1 : pool_processors();
+}
+
+/* Returns the number of threads. Waking one takes some 50 microseconds. */
+static unsigned share_out(Mapping *mapping) {
+    enum { WORK_PER_THREAD = 1 << 20, SHARES_PER_THREAD = 32, COLUMN_COST = 3, SHARE_UNIT = 256 };
+    size_t row_cost = mapping->kernel->row_cost + COLUMN_COST * (size_t)mapping->column_count;
+    size_t worth = at_most(mapping->rows * row_cost / WORK_PER_THREAD, mapping->rows / SHARE_UNIT);
+    size_t threads = worth < 2 ? 1 : at_most(worth, allowed_threads(mapping->kernel));
+    mapping->share_rows =
+        threads == 1 ? mapping->rows
+                     : whole_steps(mapping->rows / (threads * SHARES_PER_THREAD) + 1, SHARE_UNIT);
+    return (unsigned)threads;
+}
+
+/* ---- Running ---- */
+
+/* Impure calls must come in the order of the rows, and once each. */
+static void map_row_by_row(const Mapping *mapping, char *values) {
+    size_t size = mapping->value_size;
+    const Column *columns = mapping->columns;
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)mapping->rows; row++) {
+        for (uint32_t i = 0; i < mapping->input_count; i++) {
+            real_copy(values + i * size, columns[i].data + row * columns[i].stride, size);
+        }
+        kernel_run_row(mapping->kernel, values, values + mapping->input_count * size);
+        for (uint32_t i = mapping->input_count; i < mapping->column_count; i++) {
+            real_copy(columns[i].data + row * columns[i].stride, values + i * size, size);
+        }
+    }
+}
+
+/* `spare` has room for a double and a bool per column. */
+static fewop_status plan_and_run(Mapping *mapping, char *spare) {
+    const fewop_kernel *kernel = mapping->kernel;
+    for (uint32_t i = 0; i < mapping->column_count; i++) {
+        const Column *column = &mapping->columns[i];
+        if (!column->data || (i >= mapping->input_count && !column->stride && mapping->rows > 1)) {
+            return FEWOP_BAD_ARGUMENT;
+        }
+    }
+    find_invariants(mapping, (bool *)(spare + mapping->column_count * sizeof(double)));
+    if (!stage_outputs_in_place(mapping, (uintptr_t *)spare)) {
         return FEWOP_BAD_ARGUMENT;
     }
-    uint32_t inputs = kernel_inputs(kernel);
-    uint32_t count = inputs + kernel_outputs(kernel);
+    if (kernel->has_effects) {
+        map_row_by_row(mapping, spare);
+        return FEWOP_OK;
+    }
+    fewop_error error;
+    mapping->routine = routine_get(kernel, ROLE_PACKED, mapping->is_invariant, &error);
+    if (!mapping->routine) {
+        return error.status;
+    }
+    stage_strided_columns(mapping);
+    choose_streaming(mapping);
+    mapping->block_rows = choose_block_rows(mapping);
+    pool_run(map_blocks, mapping, share_out(mapping) - 1);
+    return mapping->has_failed ? FEWOP_OUT_OF_MEMORY : FEWOP_OK;
+}
+
+/* Column `index` of an array of fewop_column, or of pointers. */
+static Column given_column(const void *given, bool is_strided, uint32_t index, size_t size) {
+    if (is_strided) {
+        const fewop_column *column = (const fewop_column *)given + index;
+        return (Column){.data = column->data, .stride = column->stride};
+    }
+    Column column = {.stride = (ptrdiff_t)size};
+    memcpy(&column.data, (const char *)given + index * sizeof(void *), sizeof(void *));
+    return column;
+}
+
+static fewop_status map(const fewop_kernel *kernel, size_t rows, const void *in, const void *out,
+                        bool is_strided) {
+    uint32_t input_count = kernel_inputs(kernel);
+    uint32_t count = input_count + kernel_outputs(kernel);
+    size_t size = real_size(kernel->program.type);
+    if (!rows) {
+        return FEWOP_OK;
+    }
+    if ((input_count && !in) || (count > input_count && !out) || rows > PTRDIFF_MAX / size) {
+        return FEWOP_BAD_ARGUMENT;
+    }
     Scratch scratch;
-    fewop_column *columns = (fewop_column *)scratch_open(&scratch, count * sizeof *columns);
+    Column *columns =
+        (Column *)scratch_open(&scratch, count * (sizeof(Column) + sizeof(double) + sizeof(bool)));
     fewop_status status = FEWOP_OUT_OF_MEMORY;
     if (columns) {
-        for (uint32_t i = 0; i < count; i++) {
-            columns[i] = (fewop_column){i < inputs ? (void *)in[i] : out[i - inputs],
-                                        (ptrdiff_t)real_size(type)};
+        for (uint32_t i = 0; i < input_count; i++) {
+            columns[i] = given_column(in, is_strided, i, size);
         }
-        status = fewop_map_strided(kernel, rows, columns, columns + inputs);
+        for (uint32_t i = input_count; i < count; i++) {
+            columns[i] = given_column(out, is_strided, i - input_count, size);
+        }
+        Mapping mapping = {.kernel = kernel,
+                           .rows = rows,
+                           .value_size = size,
+                           .input_count = input_count,
+                           .column_count = count,
+                           .columns = columns};
+        status = plan_and_run(&mapping, (char *)(columns + count));
     }
     scratch_close(&scratch);
     return status;
@@ -49,12 +254,17 @@ static fewop_status map_contiguous(const fewop_kernel *kernel, fewop_type type, 
 
 fewop_status fewop_map(const fewop_kernel *kernel, size_t rows, const double *const *in,
                        double *const *out) {
-    return map_contiguous(kernel, FEWOP_TYPE_F64, rows, (const void *const *)in,
-                          (void *const *)out);
+    bool fits = kernel && kernel->program.type == FEWOP_TYPE_F64;
+    return fits ? map(kernel, rows, in, out, false) : FEWOP_BAD_ARGUMENT;
 }
 
 fewop_status fewop_map_f32(const fewop_kernel *kernel, size_t rows, const float *const *in,
                            float *const *out) {
-    return map_contiguous(kernel, FEWOP_TYPE_F32, rows, (const void *const *)in,
-                          (void *const *)out);
+    bool fits = kernel && kernel->program.type == FEWOP_TYPE_F32;
+    return fits ? map(kernel, rows, in, out, false) : FEWOP_BAD_ARGUMENT;
+}
+
+fewop_status fewop_map_strided(const fewop_kernel *kernel, size_t rows, const fewop_column *in,
+                               const fewop_column *out) {
+    return kernel ? map(kernel, rows, in, out, true) : FEWOP_BAD_ARGUMENT;
 }

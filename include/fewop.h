@@ -185,7 +185,8 @@ typedef void (*fewop_any_fn)(void);
 FEWOP_API fewop_status fewop_positional_function(const fewop_kernel *kernel, fewop_any_fn *function,
                                                  fewop_error *error);
 
-/* Evaluates `rows` rows, given one column per name. An output may be an input's column. */
+/* Evaluates `rows` rows, given one column per name. An output may be an input's column, but
+ * must not overlap one in any other way. */
 FEWOP_API fewop_status fewop_map(const fewop_kernel *kernel, size_t rows, const double *const *in,
                                  double *const *out);
 FEWOP_API fewop_status fewop_map_f32(const fewop_kernel *kernel, size_t rows,
@@ -200,6 +201,28 @@ typedef struct fewop_column {
 
 FEWOP_API fewop_status fewop_map_strided(const fewop_kernel *kernel, size_t rows,
                                          const fewop_column *in, const fewop_column *out);
+
+/* A kernel of the other inputs, with these fixed and all work on them alone done. It takes no new
+ * search, and does not depend on `general` staying alive. */
+FEWOP_API fewop_status fewop_specialize(const fewop_kernel *general, const fewop_constant *values,
+                                        size_t count, fewop_kernel **kernel, fewop_error *error);
+
+/* A variable of the host program, of the kernel's type. */
+typedef struct fewop_variable {
+    const char *name;
+    void *address;
+} fewop_variable;
+
+typedef struct fewop_binding fewop_binding;
+
+/* Ties each input, and any outputs, to the variables of their names. The kernel and the variables
+ * must outlive the binding. */
+FEWOP_API fewop_status fewop_bind(const fewop_kernel *kernel, const fewop_variable *variables,
+                                  size_t count, fewop_binding **binding, fewop_error *error);
+FEWOP_API void fewop_unbind(fewop_binding *binding);
+
+/* Reads the inputs' variables, writes the outputs' variables, and returns the last output. */
+FEWOP_API double fewop_evaluate(const fewop_binding *binding);
 
 /* A kernel's optimized form, as bytes that any processor and any later version can load without
  * searching again. Of its options, fewop_load reads isa, threads and callbacks. */

@@ -20,6 +20,13 @@ static inline void real_copy(void *to, const void *from, size_t size) {
     }
 }
 
+/* `count` copies of one value. */
+static inline void real_repeat(char *to, const char *from, size_t count, size_t size) {
+    for (size_t i = 0; i < count; i++) {
+        real_copy(to + i * size, from, size);
+    }
+}
+
 static inline double real_read(const void *values, size_t index, fewop_type type) {
     return type == FEWOP_TYPE_F32 ? ((const float *)values)[index]
                                   : ((const double *)values)[index];

@@ -43,6 +43,7 @@ static void ENGINE(call_for_rows)(const Bytecode *code, const Step *step, const 
     }
 }
 
+// NOLINTNEXTLINE(readability-function-size): a case per opcode
 ENGINE_ATTRIBUTES static void ENGINE(run_groups)(const Bytecode *code, const Step *step,
                                                  const View *views, size_t groups) {
     for (;; step++) {

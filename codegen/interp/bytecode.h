@@ -34,8 +34,8 @@
     X(FNMSUB, MATH(fma)(-a, b, -c))                                                                \
     X(SQRT, MATH(sqrt)(a))                                                                         \
     X(ABS, MATH(fabs)(a))                                                                          \
-    X(MIN, (a < b) | (b != b) ? a : b)                                                             \
-    X(MAX, (a > b) | (b != b) ? a : b)                                                             \
+    X(MIN, ((a < b) | (b != b)) ? a : b)                                                           \
+    X(MAX, ((a > b) | (b != b)) ? a : b)                                                           \
     X(COPYSIGN, MATH(copysign)(a, b))                                                              \
     X(LESS, TRUTH(a < b))                                                                          \
     X(LESS_EQUAL, TRUTH(a <= b))                                                                   \
@@ -105,6 +105,7 @@ typedef struct Bytecode {
     uint32_t watched_input_count;
     double least; /* the window */
     double most;
+    bool vouches_for_nothing;
     ScalarRequest request;
 
     /* Packed only. */

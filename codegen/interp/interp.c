@@ -173,6 +173,7 @@ Interpreted interp_scalar(Arena *arena, Store *store, const Program *program,
     ScheduleRequest schedule = {.type = program->type, .window = &program->window};
     Bytecode *code =
         bytecode_lower(arena, store, tape_schedule(arena, program->optimized, &schedule), NULL);
+    code->vouches_for_nothing = program->fallback && program->window.exponent <= 0;
     code->request = *request;
     return (Interpreted){.bytecode = code, .run_row = best_engine(program->type)->run_row};
 }

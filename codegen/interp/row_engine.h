@@ -19,6 +19,7 @@ static Real ENGINE(call_host)(const Bytecode *code, const Step *step, const Real
 }
 
 /* Returns false at a watched value outside the window. */
+// NOLINTNEXTLINE(readability-function-size): a label per form
 ENGINE_ATTRIBUTES static bool ENGINE(run_steps)(const Bytecode *code, Real *slots) {
     static const void *const FORM_LABELS[] = {FORMULA_STEPS(LABELS) OTHER_STEPS(LABELS)};
     const Step *step = code->steps;
@@ -42,7 +43,7 @@ ENGINE_ATTRIBUTES static bool ENGINE(run_steps)(const Bytecode *code, Real *slot
 ENGINE_ATTRIBUTES static inline void ENGINE(run_in_slots)(const Real *in, Real *out,
                                                           const Bytecode *code, Real *slots) {
     const Real *constants = code->constants;
-    bool is_outside = false;
+    bool is_outside = code->vouches_for_nothing;
     for (uint32_t i = 0; i < code->watched_input_count; i++) {
         is_outside |= ENGINE(is_outside)(code, in[code->watched_inputs[i]]);
     }
