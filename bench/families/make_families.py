@@ -143,7 +143,7 @@ def neo_hookean() -> Outputs:
     """Stress and tangent stiffness of a compressible neo-Hookean solid, as differentiated."""
     f = generic_matrix("F", 3, 3)
     entries, (mu, bulk) = [v for row in f for v in row], se.symbols("mu kappa")
-    dilation = log(determinant(f))
+    dilation = log(determinant(f) ** 2) / 2  # defined for inverted elements too
     energy = mu / 2 * (dot(entries, entries) - 3) - mu * dilation + bulk / 2 * dilation**2
     stress = [energy.diff(v) for v in entries]
     pairs = combinations_with_replacement(range(9), 2)
