@@ -1,0 +1,1 @@
+"""Races fewop against its peers. bench/run is the way in."""

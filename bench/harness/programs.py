@@ -1,0 +1,38 @@
+"""Benchmarks that are programs of their own, in the other folders of bench/.
+
+Such a program prints tab-separated tables, each with a header and followed by a blank line, and
+for each target a line of five fields: "target", what, measured, ">=" or "<=", wanted.
+"""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import product
+from .plan import ROOT
+from .report import Report, Target, table
+
+
+def read(printed: str) -> Report:
+    report = Report()
+    for paragraph in printed.split("\n\n"):
+        rows = []
+        for fields in (line.split("\t") for line in paragraph.splitlines() if line):
+            match fields:
+                case ["target", what, measured, ">=" | "<=" as sense, wanted]:
+                    report.targets.append(
+                        Target(what, float(measured), float(wanted), sense == "<=")
+                    )
+                case _:
+                    rows.append(fields)
+        if rows:
+            report.tables.append(table(rows[0], rows[1:]))
+    return report
+
+
+def run(targets: Sequence[str], *command: str | Path, **environment: str) -> Report:
+    product.build(*targets)
+    return read(subprocess.check_output(command, cwd=ROOT, env=os.environ | environment, text=True))
