@@ -33,7 +33,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(CORE REQUIRED IMPORTED_TARGET mpfr gmp libffi)
 set(FEWOP_LIBRARIES PkgConfig::CORE Threads::Threads m)
 
-set(folders support ir parse normalize factorize fma runtime codegen codegen/text codegen/interp api)
+set(folders support ir parse normalize factorize fma runtime codegen codegen/text codegen/interp
+            rewrite api)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND folders codegen/x86)
   find_library(SLEEF_LIBRARY sleef REQUIRED)

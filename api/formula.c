@@ -1,5 +1,6 @@
 /* Reading a formula, and giving it the slots that the options ask for. */
 #include "api/pipeline.h"
+#include "ir/derivative.h"
 #include "parse/parse.h"
 
 static uint32_t find_name(const Names *names, const char *name) {
@@ -82,6 +83,10 @@ Graph *formula_read(Job *job, const char *text, size_t length, const fewop_optio
     }
     if (options->parameters) {
         mark_parameters(written, options);
+    }
+    if (options->jacobian) {
+        IdArray slots = find_slots(written, options, "jacobian", options->jacobian);
+        derivative_add_jacobian(written, slots.items, slots.count);
     }
     return written;
 }

@@ -1,15 +1,111 @@
 #include "api/pipeline.h"
 
+#include "factorize/balance.h"
+#include "factorize/factorize.h"
+#include "fma/fma.h"
 #include "ir/cost.h"
 #include "ir/exact.h"
+#include "ir/window.h"
+#include "normalize/normalize.h"
+#include "support/sort.h"
 
 #include <time.h>
 
+typedef struct Candidate {
+    const Graph *normalized;
+    const Graph *factorized;
+    const Graph *machine;
+    Window window;
+    double score;
+} Candidate;
+
+/* What testing a window adds to a call, in the cycles of cost_score. Inputs lie side by side and
+ * are tested a vector at a time. */
+static double guard_cycles(const Graph *machine, Window window) {
+    double cycles = window.count ? 0.5 : 0;
+    for (uint32_t i = 0; i < window.count; i++) {
+        cycles += graph_op(machine, window.watched[i]) == OP_INPUT ? 0.0625 : 0.5;
+    }
+    return cycles;
+}
+
+/* Stages 1 and 2. The written order stays a candidate, so the cost never rises. */
+static Candidate search(const Graph *written, const Settings *settings, bool is_guarded) {
+    Normalized normalized = normalize(written, settings, NULL);
+    Candidate in_order = {.machine = normalized.in_order};
+    in_order.score = cost_score(in_order.machine, settings);
+
+    Candidate regrouped = {.normalized = normalized.normal};
+    regrouped.factorized = factorize(regrouped.normalized, settings);
+    regrouped.machine = balance(regrouped.factorized, settings);
+    regrouped.score = cost_score(regrouped.machine, settings);
+
+    if (is_guarded && regrouped.score < in_order.score) {
+        regrouped.window = window_find(regrouped.machine, settings->type);
+        if (regrouped.window.count && written->last_effect != NO_NODE) {
+            return in_order; /* redoing a row would repeat its impure calls */
+        }
+        if (settings->goal == FEWOP_GOAL_SPEED) {
+            regrouped.score += guard_cycles(regrouped.machine, regrouped.window);
+        }
+    }
+    return regrouped.score < in_order.score ? regrouped : in_order;
+}
+
+static Candidate choose(const Graph *written, const Settings *settings) {
+    Settings safe = *settings;
+    safe.math = FEWOP_MATH_SAFE;
+    if (settings->math == FEWOP_MATH_SAFE) {
+        return search(written, &safe, true);
+    }
+    Candidate careful = search(written, &safe, false);
+    Candidate free = search(written, settings, false);
+    return free.score < careful.score ? free : careful;
+}
+
+DEFINE_SORT(sort_ids, NodeId, *a < *b)
+
+static Window map_window(const Graph *graph, Window window, const NodeId *map) {
+    NodeId *watched = arena_array(graph->arena, NodeId, window.count);
+    for (uint32_t i = 0; i < window.count; i++) {
+        watched[i] = map[window.watched[i]];
+    }
+    sort_ids(graph->arena, watched, window.count);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < window.count; i++) {
+        if (i == 0 || watched[i] != watched[i - 1]) {
+            watched[count++] = watched[i];
+        }
+    }
+    return (Window){watched, count, window.exponent};
+}
+
 Optimization pipeline_optimize(const Graph *written, const Settings *settings) {
     const Graph *as_written = exact_as_written(written, settings->type);
-    return (Optimization){.as_written = as_written,
-                          .balanced = as_written,
-                          .program = {.type = settings->type, .optimized = as_written}};
+    Optimization result = {.as_written = as_written,
+                           .balanced = as_written,
+                           .program = {.type = settings->type, .optimized = as_written}};
+    if (settings->math == FEWOP_MATH_STRICT) {
+        return result;
+    }
+    Candidate best = choose(written, settings);
+    result.normalized = best.normalized;
+    result.factorized = best.factorized;
+    result.balanced = best.machine;
+
+    const Graph *machine = best.machine;
+    Window window = best.window;
+    NodeId *map = arena_array(written->job->arena, NodeId, machine->nodes.count);
+    if (best.normalized) {
+        machine = graph_round(machine, settings->type, map);
+        window = map_window(machine, window, map);
+    }
+    if (settings->fma) {
+        machine = fma_extract(machine, settings, map);
+        window = map_window(machine, window, map);
+    }
+    result.program = (Program){settings->type, machine, window.count ? as_written : NULL, window};
+    return result;
 }
 
 double pipeline_clock(void) {

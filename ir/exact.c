@@ -156,12 +156,10 @@ NodeId exact_add(Graph *graph, fewop_type type, Node node) {
         return simplify_product(graph, type, node.op, node.operand[0], node.operand[1]);
     case OP_SELECT:
         return simplify_select(graph, type, node);
-    case OP_ABS:
-    case OP_COS:
-    case OP_COSH:
-        take_sign(graph, &node.operand[0]);
-        return graph_add(graph, node);
     default:
+        if (operator_has(node.op, TRAIT_EVEN)) {
+            take_sign(graph, &node.operand[0]);
+        }
         return graph_add(graph, node);
     }
 }
@@ -188,7 +186,7 @@ static NodeId expand_power(Graph *graph, fewop_type type, NodeId base, int32_t e
     return power;
 }
 
-static NodeId keep_unfused(Graph *graph, NodeId id) {
+NodeId exact_keep_unfused(Graph *graph, NodeId id) {
     NodeId product = id;
     bool negative = take_sign(graph, &product);
     if (graph_op(graph, product) != OP_MULTIPLY) {
@@ -198,22 +196,20 @@ static NodeId keep_unfused(Graph *graph, NodeId id) {
     return negative ? negate(graph, product) : product;
 }
 
-NodeId exact_copy(Graph *graph, fewop_type type, const Graph *written, NodeId id, const NodeId *map,
-                  bool unfused) {
+NodeId exact_copy(Graph *graph, fewop_type type, const Graph *written, NodeId id,
+                  const NodeId *map) {
     Node node = graph_node(written, id);
     int32_t exponent;
-    NodeId copy;
     if (node_is_literal(node)) {
         return graph_constant(graph, graph_literal_value(written, id, type));
     }
     if (operator_has(node.op, TRAIT_MARKER)) {
-        copy = map[node.operand[0]];
-    } else if (node.op == OP_POW && exact_is_small_exponent(written, node.operand[1], &exponent)) {
-        copy = expand_power(graph, type, map[node.operand[0]], exponent);
-    } else {
-        copy = exact_add(graph, type, node_mapped(node, map));
+        return map[node.operand[0]];
     }
-    return unfused ? keep_unfused(graph, copy) : copy;
+    if (node.op == OP_POW && exact_is_small_exponent(written, node.operand[1], &exponent)) {
+        return expand_power(graph, type, map[node.operand[0]], exponent);
+    }
+    return exact_add(graph, type, node_mapped(node, map));
 }
 
 Graph *exact_as_written(const Graph *written, fewop_type type) {
@@ -222,18 +218,18 @@ Graph *exact_as_written(const Graph *written, fewop_type type) {
     const uint32_t *uses = graph_count_uses(written, scratch);
     NodeId *map = arena_array(scratch, NodeId, written->nodes.count);
     for (NodeId id = 0; id < written->nodes.count; id++) {
-        map[id] = uses[id] ? exact_copy(machine, type, written, id, map, false) : NO_NODE;
+        map[id] = uses[id] ? exact_copy(machine, type, written, id, map) : NO_NODE;
     }
     graph_copy_roots(machine, written, map);
     arena_free(scratch);
     return machine;
 }
 
-Graph *graph_round(const Graph *machine, fewop_type type) {
+Graph *graph_round(const Graph *machine, fewop_type type, NodeId *map) {
     Graph *rounded = graph_new_like(machine);
     Arena *scratch = arena_new(machine->job);
     const uint32_t *uses = graph_count_uses(machine, scratch);
-    NodeId *map = arena_array(scratch, NodeId, machine->nodes.count);
+    map = map ? map : arena_array(scratch, NodeId, machine->nodes.count);
     for (NodeId id = 0; id < machine->nodes.count; id++) {
         if (!uses[id]) {
             map[id] = NO_NODE;

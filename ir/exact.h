@@ -14,15 +14,19 @@ bool exact_is_small_exponent(const Graph *written, NodeId id, int32_t *exponent)
  * `type`, signs move into sums, and commutative operands are sorted so that they are shared. */
 NodeId exact_add(Graph *graph, fewop_type type, Node node);
 
+/* The same value, marked if it is a product, so that the fma stage leaves it alone. */
+NodeId exact_keep_unfused(Graph *graph, NodeId id);
+
 /* Adds node `id` of a written graph as it is written, with each operand n replaced by map[n].
- * Markers go. With `unfused`, products are marked so that the fma stage leaves them alone. */
-NodeId exact_copy(Graph *graph, fewop_type type, const Graph *written, NodeId id, const NodeId *map,
-                  bool unfused);
+ * Markers go. */
+NodeId exact_copy(Graph *graph, fewop_type type, const Graph *written, NodeId id,
+                  const NodeId *map);
 
 /* Written form in, machine form out: the formula's meaning under `strict`. Linear time. */
 Graph *exact_as_written(const Graph *written, fewop_type type);
 
-/* Machine form in; out, its live nodes with each constant rounded to a CONSTANT of `type`. */
-Graph *graph_round(const Graph *machine, fewop_type type);
+/* Machine form in; out, its live nodes with each constant rounded to a CONSTANT of `type`.
+ * `map`, unless NULL, gets the new node for each old one. */
+Graph *graph_round(const Graph *machine, fewop_type type, NodeId *map);
 
 #endif

@@ -18,9 +18,10 @@
  *
  * Factored form, from factorize. The same, with SUMs and PRODUCTs nested at will.
  *
- * Machine form. Fixed-arity operators, one per instruction, and the marker ROUNDED, which costs
- * nothing and keeps its operand from being fused into a user. Constants stay exact NUMBERs until
- * graph_round makes them all CONSTANTs.
+ * Machine form. Fixed-arity operators, one per instruction, and two markers that cost nothing and
+ * keep their operand from being fused into a user: ROUNDED around a value that the text computes
+ * too, and UNFUSED around a product that it may not. Constants stay exact NUMBERs until graph_round
+ * makes them all CONSTANTs.
  */
 #ifndef FEWOP_IR_GRAPH_H
 #define FEWOP_IR_GRAPH_H

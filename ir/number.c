@@ -1,5 +1,6 @@
 #include "ir/number.h"
 
+#include "ir/number_mpfr.h"
 #include "support/array.h"
 #include "support/id_table.h"
 
@@ -329,6 +330,11 @@ double number_round(Job *job, Number number, fewop_type type) {
         entry->rounded = round_large(entry->value, type);
     }
     return entry->rounded;
+}
+
+int number_to_mpfr(Job *job, Number number, mpfr_ptr result) {
+    View room;
+    return mpfr_set_q(result, view(job, number, &room), MPFR_RNDN);
 }
 
 bool number_is_normal(Job *job, Number number, fewop_type type) {

@@ -25,6 +25,9 @@ enum OperatorTrait {
     TRAIT_FUSED = 1 << 6,
     /* Gives 0 or 1. */
     TRAIT_BOOLEAN = 1 << 7,
+    /* f(-x) is f(x), or -f(x), to the bit. */
+    TRAIT_EVEN = 1 << 8,
+    TRAIT_ODD = 1 << 9,
 
     TRAITS_ARITHMETIC = TRAIT_VALUE,
     TRAITS_SYMMETRIC = TRAIT_VALUE | TRAIT_COMMUTATIVE,
@@ -32,7 +35,10 @@ enum OperatorTrait {
     TRAITS_ROOT = TRAIT_VALUE | TRAIT_BOUNDED_DOMAIN,
     TRAITS_STEP = TRAIT_VALUE | TRAIT_DISCONTINUOUS,
     TRAITS_TEST = TRAITS_STEP | TRAIT_BOOLEAN,
+    TRAITS_EVEN = TRAIT_VALUE | TRAIT_EVEN,
     TRAITS_CALL = TRAIT_VALUE | TRAIT_LIBRARY,
+    TRAITS_EVEN_CALL = TRAITS_CALL | TRAIT_EVEN,
+    TRAITS_ODD_CALL = TRAITS_CALL | TRAIT_ODD,
     TRAITS_BOUNDED_CALL = TRAITS_CALL | TRAIT_BOUNDED_DOMAIN,
     TRAITS_STEP_CALL = TRAITS_CALL | TRAIT_DISCONTINUOUS
 };
@@ -72,7 +78,7 @@ enum OperatorTrait {
     X(FNMADD,        "fnmadd",      3, TRAITS_FUSED,         4, NULL)                              \
     X(FNMSUB,        "fnmsub",      3, TRAITS_FUSED,         4, NULL)                              \
     X(SQRT,          "sqrt",        1, TRAITS_ROOT,         20, sqrt)                              \
-    X(ABS,           "abs",         1, TRAITS_ARITHMETIC,    1, fabs)                              \
+    X(ABS,           "abs",         1, TRAITS_EVEN,          1, fabs)                              \
     X(MIN,           "min",         2, TRAITS_ARITHMETIC,    4, minimum)                           \
     X(MAX,           "max",         2, TRAITS_ARITHMETIC,    4, maximum)                           \
     X(SIGN,          "sign",        1, TRAITS_STEP,          4, sign_of)                           \
@@ -100,22 +106,22 @@ enum OperatorTrait {
     X(LOG2,          "log2",        1, TRAITS_BOUNDED_CALL, 50, log2)                              \
     X(LOG10,         "log10",       1, TRAITS_BOUNDED_CALL, 50, log10)                             \
     X(LOG1P,         "log1p",       1, TRAITS_BOUNDED_CALL, 50, log1p)                             \
-    X(CBRT,          "cbrt",        1, TRAITS_CALL,         70, cbrt)                              \
+    X(CBRT,          "cbrt",        1, TRAITS_ODD_CALL,     70, cbrt)                              \
     X(HYPOT,         "hypot",       2, TRAITS_CALL,         70, hypot)                             \
-    X(SIN,           "sin",         1, TRAITS_CALL,         50, sin)                               \
-    X(COS,           "cos",         1, TRAITS_CALL,         50, cos)                               \
-    X(TAN,           "tan",         1, TRAITS_CALL,         70, tan)                               \
+    X(SIN,           "sin",         1, TRAITS_ODD_CALL,     50, sin)                               \
+    X(COS,           "cos",         1, TRAITS_EVEN_CALL,    50, cos)                               \
+    X(TAN,           "tan",         1, TRAITS_ODD_CALL,     70, tan)                               \
     X(ASIN,          "asin",        1, TRAITS_BOUNDED_CALL, 70, asin)                              \
     X(ACOS,          "acos",        1, TRAITS_BOUNDED_CALL, 70, acos)                              \
-    X(ATAN,          "atan",        1, TRAITS_CALL,         70, atan)                              \
+    X(ATAN,          "atan",        1, TRAITS_ODD_CALL,     70, atan)                              \
     X(ATAN2,         "atan2",       2, TRAITS_STEP_CALL,    90, atan2)                             \
-    X(SINH,          "sinh",        1, TRAITS_CALL,         90, sinh)                              \
-    X(COSH,          "cosh",        1, TRAITS_CALL,         90, cosh)                              \
-    X(TANH,          "tanh",        1, TRAITS_CALL,         90, tanh)                              \
-    X(ASINH,         "asinh",       1, TRAITS_CALL,         90, asinh)                             \
+    X(SINH,          "sinh",        1, TRAITS_ODD_CALL,     90, sinh)                              \
+    X(COSH,          "cosh",        1, TRAITS_EVEN_CALL,    90, cosh)                              \
+    X(TANH,          "tanh",        1, TRAITS_ODD_CALL,     90, tanh)                              \
+    X(ASINH,         "asinh",       1, TRAITS_ODD_CALL,     90, asinh)                             \
     X(ACOSH,         "acosh",       1, TRAITS_BOUNDED_CALL, 90, acosh)                             \
     X(ATANH,         "atanh",       1, TRAITS_BOUNDED_CALL, 90, atanh)                             \
-    X(ERF,           "erf",         1, TRAITS_CALL,         90, erf)                               \
+    X(ERF,           "erf",         1, TRAITS_ODD_CALL,     90, erf)                               \
     X(ERFC,          "erfc",        1, TRAITS_CALL,         90, erfc)                              \
     X(TGAMMA,        "tgamma",      1, TRAITS_CALL,        200, tgamma)                            \
     X(LGAMMA,        "lgamma",      1, TRAITS_CALL,        200, log_gamma)                         \

@@ -13,8 +13,9 @@ static bool belongs_to_form(Operator op, Form form) {
     case OP_SUM:
     case OP_PRODUCT:
     case OP_RECIPROCAL:
-    case OP_UNFUSED:
         return form == FORM_NORMAL || form == FORM_FACTORED;
+    case OP_UNFUSED:
+        return form != FORM_WRITTEN;
     default:
         return op == OP_FMA || !operator_has(op, TRAIT_FUSED) || form == FORM_MACHINE;
     }
@@ -112,10 +113,11 @@ static Residue fused_value(const Evaluation *at, Operator op, Residue product, R
 }
 
 static Residue unknown_function(const Evaluation *at, Operator op, const Residue operand[3]) {
-    bool is_even = op == OP_ABS || op == OP_COS || op == OP_COSH;
-    Residue first = is_even ? residue_multiply(operand[0], operand[0]) : operand[0];
-    return residue_random(
-        hash_mix(hash_mix(hash_mix(hash_mix(at->seed, op), first), operand[1]), operand[2]));
+    bool ignores_sign = operator_has(op, TRAIT_EVEN | TRAIT_ODD);
+    Residue first = ignores_sign ? residue_multiply(operand[0], operand[0]) : operand[0];
+    uint64_t key = hash_mix(hash_mix(at->seed, op), first);
+    Residue value = residue_random(hash_mix(hash_mix(key, operand[1]), operand[2]));
+    return operator_has(op, TRAIT_ODD) ? residue_multiply(value, operand[0]) : value;
 }
 
 static Residue operator_value(const Evaluation *at, Node node) {
