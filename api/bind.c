@@ -8,7 +8,8 @@ struct fewop_binding {
     const Routine *routine;
     fewop_type type;
     uint32_t input_count;
-    uint32_t output_count;
+    uint32_t slot_count; /* with the outputs */
+    uint32_t stored_end; /* no output from this slot on has a variable */
     Store store;
     void *addresses[]; /* per input; then per output, or NULL */
 };
@@ -40,6 +41,7 @@ static void bind_variables(Job *job, void *context) {
     Names names = index_variables(job, call);
     uint32_t inputs = kernel_inputs(kernel);
     uint32_t count = inputs + kernel_outputs(kernel);
+    uint32_t stored_end = 0;
     void **addresses = arena_array(job->arena, void *, count);
     for (uint32_t i = 0; i < count; i++) {
         const char *name =
@@ -49,11 +51,16 @@ static void bind_variables(Job *job, void *context) {
             job_fail(job, FEWOP_BAD_INPUT, "the formula reads '%s', which is not a variable", name);
         }
         addresses[i] = found == NO_ID ? NULL : call->variables[found].address;
+        stored_end = addresses[i] ? i + 1 : stored_end;
     }
     Store store = {0};
     fewop_binding *binding = store_allocate(job, &store, sizeof *binding + count * sizeof(void *));
-    *binding = (fewop_binding){routine_find(kernel, ROLE_ROW, NULL), kernel->program.type, inputs,
-                               count - inputs, store};
+    *binding = (fewop_binding){routine_find(kernel, ROLE_ROW, NULL),
+                               kernel->program.type,
+                               inputs,
+                               count,
+                               stored_end,
+                               store};
     memcpy(binding->addresses, addresses, count * sizeof(void *));
     *call->binding = binding;
 }
@@ -75,34 +82,45 @@ void fewop_unbind(fewop_binding *binding) {
     }
 }
 
+/* `values` has room for all slots. */
 static inline __attribute__((always_inline)) double evaluate(const fewop_binding *binding,
-                                                             fewop_type type) {
+                                                             char *values, fewop_type type) {
     size_t size = real_size(type);
     size_t inputs = binding->input_count;
-    size_t count = inputs + binding->output_count;
-    Scratch scratch;
-    char *values = scratch_open(&scratch, count * size);
-    double last = NAN;
-    if (values) {
-        for (size_t i = 0; i < inputs; i++) {
-            real_copy(values + i * size, binding->addresses[i], size);
-        }
-        routine_run_row(binding->routine, values, values + inputs * size);
+    for (size_t i = 0; i < inputs; i++) {
+        real_copy(values + i * size, binding->addresses[i], size);
     }
-    for (size_t i = inputs; i < count; i++) {
-        last = values ? real_read(values, i, type) : NAN;
+    routine_run_row(binding->routine, values, values + inputs * size);
+    for (size_t i = inputs; i < binding->stored_end; i++) {
         if (binding->addresses[i]) {
-            real_write(binding->addresses[i], 0, type, last);
+            real_copy(binding->addresses[i], values + i * size, size);
+        }
+    }
+    return binding->slot_count > inputs ? real_read(values, binding->slot_count - 1, type) : NAN;
+}
+
+__attribute__((noinline)) static double evaluate_any(const fewop_binding *binding) {
+    Scratch scratch;
+    char *values = scratch_open(&scratch, binding->slot_count * real_size(binding->type));
+    double last = values ? evaluate(binding, values, binding->type) : NAN;
+    for (size_t i = binding->input_count; !values && i < binding->stored_end; i++) {
+        if (binding->addresses[i]) {
+            real_fill_with_nan(binding->addresses[i], 1, binding->type);
         }
     }
     scratch_close(&scratch);
     return last;
 }
 
+/* A small formula takes two nanoseconds, so the usual case gets a path of its own. */
 double fewop_evaluate(const fewop_binding *binding) {
+    enum { FEW_SLOTS = 32 };
     if (!binding) {
         return NAN;
     }
-    return binding->type == FEWOP_TYPE_F64 ? evaluate(binding, FEWOP_TYPE_F64)
-                                           : evaluate(binding, FEWOP_TYPE_F32);
+    if (binding->type != FEWOP_TYPE_F64 || binding->slot_count > FEW_SLOTS) {
+        return evaluate_any(binding);
+    }
+    double values[FEW_SLOTS];
+    return evaluate(binding, (char *)values, FEWOP_TYPE_F64);
 }

@@ -166,6 +166,7 @@ void kernel_create(Job *job, const Program *program, const fewop_options *option
     made->row_cost = estimate_row_cost(made->program.optimized);
     if (!routine_make(job, made, ROLE_ROW, NULL)->entry) {
         made->target = NULL;
+        routine_make(job, made, ROLE_POINTER, NULL);
     }
 }
 
@@ -273,9 +274,7 @@ static fewop_any_fn row_function(const fewop_kernel *kernel, fewop_type type) {
     if (!kernel || kernel->program.type != type) {
         return NULL;
     }
-    const Routine *routine =
-        routine_get(kernel, kernel->target ? ROLE_ROW : ROLE_POINTER, NULL, NULL);
-    return routine ? routine->entry : NULL;
+    return routine_find(kernel, kernel->target ? ROLE_ROW : ROLE_POINTER, NULL)->entry;
 }
 
 fewop_fn fewop_function(const fewop_kernel *kernel) {

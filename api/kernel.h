@@ -8,12 +8,12 @@
 
 #include <stdatomic.h>
 
-/* What a routine is for. Only the first is made when the kernel is. */
+/* What a routine is for. The first two are made when the kernel is. */
 typedef enum Role {
-    ROLE_ROW,           /* scalar code that tests the window */
-    ROLE_ROW_UNGUARDED, /* ... and that does not */
+    ROLE_ROW,     /* scalar code that tests the window */
+    ROLE_POINTER, /* a closure for it, if it is interpreted */
+    ROLE_ROW_UNGUARDED,
     ROLE_ROW_FALLBACK,
-    ROLE_POINTER, /* a closure for an interpreted ROLE_ROW */
     ROLE_POSITIONAL,
     ROLE_PACKED,
     ROLE_PACKED_STREAMING,

@@ -52,14 +52,16 @@ static void run_kernel_row(const void *in, void *out, const void *kernel) {
     kernel_run_row(kernel, in, out);
 }
 
-static void make_pointer(Job *job, const fewop_kernel *kernel, Role role, Routine *routine) {
-    const Routine *row = routine_find(kernel, ROLE_ROW, NULL);
-    if (role == ROLE_POINTER) {
-        routine->closure = closure_of_row(row->interpreted.run_row, row->interpreted.bytecode);
-    } else {
-        routine->closure = closure_of_positional(run_kernel_row, kernel, kernel->program.type,
-                                                 kernel_inputs(kernel));
-    }
+/* A kernel without this pointer is still of use, to maps and bindings. */
+static void make_pointer(const fewop_kernel *kernel, Routine *routine) {
+    const Interpreted *row = &routine_find(kernel, ROLE_ROW, NULL)->interpreted;
+    routine->closure = closure_of_row(row->run_row, row->bytecode);
+    routine->entry = routine->closure.function;
+}
+
+static void make_positional(Job *job, const fewop_kernel *kernel, Routine *routine) {
+    routine->closure =
+        closure_of_positional(run_kernel_row, kernel, kernel->program.type, kernel_inputs(kernel));
     routine->entry = routine->closure.function;
     if (!routine->entry) {
         job_fail(job, FEWOP_UNSUPPORTED, "the system grants no memory for a function pointer");
@@ -125,8 +127,10 @@ const Routine *routine_make(Job *job, const fewop_kernel *kernel, Role role,
     }
     if (role >= ROLE_PACKED) {
         make_packed(job, kernel, role, routine);
-    } else if (role >= ROLE_POINTER) {
-        make_pointer(job, kernel, role, routine);
+    } else if (role == ROLE_POSITIONAL) {
+        make_positional(job, kernel, routine);
+    } else if (role == ROLE_POINTER) {
+        make_pointer(kernel, routine);
     } else {
         make_scalar(job, kernel, role, routine);
     }

@@ -64,7 +64,7 @@ static NodeId substitute_node(const Specializing *call, Graph *graph, Node node)
         return value ? graph_constant(graph, round_to_type(*value, type))
                      : graph_input(graph, call->slots[node.operand[0]]);
     }
-    if (node.op == OP_ROUNDED && graph_op(graph, node.operand[0]) == OP_CONSTANT) {
+    if (operator_has(node.op, TRAIT_MARKER) && graph_op(graph, node.operand[0]) == OP_CONSTANT) {
         return node.operand[0];
     }
     return exact_add(graph, type, node);

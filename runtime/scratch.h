@@ -19,7 +19,7 @@ static inline size_t whole_lines(size_t size) {
 /* `size` bytes that start a cache line, or NULL. Either way, scratch_close follows. */
 static inline char *scratch_open(Scratch *scratch, size_t size) {
     scratch->heap = NULL;
-    if (size <= sizeof scratch->local) {
+    if (__builtin_expect(size <= sizeof scratch->local, 1)) {
         return scratch->local;
     }
     /* aligned_alloc takes several times as long. */

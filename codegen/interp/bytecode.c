@@ -75,7 +75,7 @@ static void count_reads(Lowering *lowering) {
 static void place_leaves(Lowering *lowering, Store *store) {
     const Tape *tape = lowering->tape;
     Bytecode *code = &lowering->code;
-    double *constants = arena_array(lowering->arena, double, tape->count);
+    double *constants = arena_zeroed(lowering->arena, double, tape->count + CONSTANT_CHUNK);
     for (uint32_t i = 0; i < tape->count; i++) {
         Node node = tape->instructions[i];
         if (node.op == OP_INPUT) {
@@ -85,8 +85,9 @@ static void place_leaves(Lowering *lowering, Store *store) {
             real_write(constants, code->constant_count++, tape->type, node_constant(node));
         }
     }
-    code->constants = store_duplicate(arena_job(lowering->arena), store, constants,
-                                      code->constant_count * real_size(tape->type));
+    code->constants =
+        store_duplicate(arena_job(lowering->arena), store, constants,
+                        code->constant_count * real_size(tape->type) + CONSTANT_CHUNK);
     code->slot_count = code->input_count + code->constant_count;
 }
 

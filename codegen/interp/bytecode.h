@@ -89,6 +89,9 @@ static inline uint32_t step_detail(const Step *step) {
     return step->operand[2];
 }
 
+/* The constants are padded, so that they can be copied so many bytes at a time. */
+enum { CONSTANT_CHUNK = 64 };
+
 typedef struct Bytecode {
     const Step *steps;     /* the invariant ones and an END, if packed; the others and an END */
     const void *constants; /* of the program's type */

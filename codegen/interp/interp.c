@@ -6,6 +6,7 @@
 #include "runtime/real.h"
 #include "runtime/scratch.h"
 
+#define UNLIKELY(condition) __builtin_expect(condition, false)
 #define TRUTH(condition) ((condition) ? (Real)1 : (Real)0)
 
 /* ---- What the row engines are made of ---- */
