@@ -8,4 +8,8 @@
 /* Normal form in, factored form out: the cheapest that the searches find at settings->effort. */
 Graph *factorize(const Graph *normal, const Settings *settings);
 
+/* Whether a SUM of a normal form is found to be a product or a power of sums. Its time depends on
+ * that sum alone. */
+bool factorize_is_product(const Graph *normal, NodeId sum, const Settings *settings);
+
 #endif

@@ -130,10 +130,26 @@ static void choose_products(Flattener *flattener, IdArray order, uint32_t *uses,
     }
 }
 
+/* Work on parameters alone stays apart from what varies, as if it were shared. */
+static void set_invariants_apart(const Terms *terms, IdArray order, uint32_t *uses, Arena *arena) {
+    const bool *is_invariant = terms_find_invariants(terms, order, arena);
+    for (uint32_t i = 0; is_invariant && i < order.count; i++) {
+        uint32_t length = is_invariant[order.items[i]] ? 0 : terms_length(terms, order.items[i]);
+        for (uint32_t j = 0; j < length; j++) {
+            Monomial monomial = terms_monomials(terms, order.items[i])[j];
+            for (uint32_t k = 0; k < monomial.count; k++) {
+                Variable operand = terms_factors(terms, monomial)[k].node;
+                uses[operand] += is_invariant[operand];
+            }
+        }
+    }
+}
+
 Terms *flatten(Terms *terms, Flattening how) {
     Arena *scratch = arena_new(terms->job);
     IdArray order = terms_order(terms, scratch);
     uint32_t *uses = terms_count_uses(terms, order, scratch);
+    set_invariants_apart(terms, order, uses, scratch);
     Flattener flattener = {.from = terms,
                            .to = terms_new_like(terms),
                            .scratch = scratch,

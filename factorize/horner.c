@@ -32,35 +32,6 @@ static uint64_t first_difference(const Ranked *a, const Ranked *b) {
 
 DEFINE_SORT(sort_ranked, Ranked, first_difference(a, b) % 2 == 0)
 DEFINE_SORT(sort_places, Factor, a->node < b->node)
-DEFINE_SORT(sort_by_count, Factor, a->exponent > b->exponent)
-
-IdArray order_by_occurrence(const Terms *terms, Arena *arena) {
-    Arena *scratch = arena_new(terms->job);
-    IdArray live = terms_order(terms, scratch);
-    uint32_t *occurrences = arena_zeroed(scratch, uint32_t, terms->variables.count);
-    for (uint32_t i = 0; i < live.count; i++) {
-        uint32_t length = terms_length(terms, live.items[i]);
-        for (uint32_t j = 0; length > 1 && j < length; j++) {
-            Monomial monomial = terms_monomials(terms, live.items[i])[j];
-            for (uint32_t k = 0; k < monomial.count; k++) {
-                occurrences[terms_factors(terms, monomial)[k].node]++;
-            }
-        }
-    }
-    FactorArray counted = {0};
-    for (Variable variable = 0; variable < terms->variables.count; variable++) {
-        if (occurrences[variable]) {
-            array_push(scratch, &counted, (Factor){variable, occurrences[variable]});
-        }
-    }
-    sort_by_count(scratch, counted.items, counted.count);
-    IdArray order = {arena_array(arena, Variable, counted.count), counted.count, counted.count};
-    for (uint32_t i = 0; i < counted.count; i++) {
-        order.items[i] = counted.items[i].node;
-    }
-    arena_free(scratch);
-    return order;
-}
 
 /* A joined run of monomials, and the place at which it differs from the next run. */
 typedef struct Run {
@@ -72,7 +43,6 @@ typedef struct Nester {
     Binomials binomials;
     const uint32_t *place;
     ARRAY(Ranked) ranked;
-    FactorArray places;
     ARRAY(Run) runs;
 } Nester;
 
@@ -84,8 +54,7 @@ static void rank_monomials(Nester *nester, Variable sum) {
     for (uint32_t i = 0; i < terms_length(terms, sum); i++) {
         total += monomials[i].count;
     }
-    array_reserve(arena, &nester->places, total);
-    Factor *places = nester->places.items;
+    Factor *places = arena_array(arena, Factor, total);
     nester->ranked.count = 0;
     for (uint32_t i = 0; i < terms_length(terms, sum); i++) {
         for (uint32_t j = 0; j < monomials[i].count; j++) {

@@ -1,4 +1,4 @@
-/* The methods that rewrite a term table, one to a file. None adds cancellation. */
+/* The methods that rewrite a term table, one to a file. Only resultants cancel. */
 #ifndef FEWOP_FACTORIZE_METHODS_H
 #define FEWOP_FACTORIZE_METHODS_H
 
@@ -22,6 +22,9 @@ void share_additions(Terms *terms, Budget *budget, uint64_t seed);
 /* The variables that occur in sums, the most frequent first. */
 IdArray order_by_occurrence(const Terms *terms, Arena *arena);
 
+/* Rearranges an order so that each variable in turn leaves the fewest cofactors. */
+void order_by_cofactors(const Terms *terms, Budget *budget, IdArray order);
+
 /* Improves an order for Horner's rule, in place. `seed` picks the variables' turns. */
 void sift_order(const Terms *terms, Budget *budget, IdArray order, uint64_t seed);
 
@@ -34,10 +37,15 @@ void choose_scales(Terms *terms);
 /* Rewrites the sums that are products or perfect powers. False if there are none. */
 bool split_products(Terms *terms, Budget *budget);
 
+typedef enum Layout { LAYOUT_COLUMNS, LAYOUT_PAIRS_OF_ROWS, LAYOUT_ROWS, LAYOUT_COUNT } Layout;
+
+/* A copy with the sums that are resultants computed from minors, or NULL if there are none. */
+Terms *expand_resultants(const Terms *terms, Layout layout);
+
 /* Collects the terms of each sum that differ only in parameters. */
 void separate_parameters(Terms *terms);
 
-/* Writes powers as products of repeated squares, and returns Estrin's order of the variables. */
-IdArray split_powers(Terms *terms, Arena *arena);
+/* Nests each sum by Estrin's scheme. */
+void apply_estrin(Terms *terms);
 
 #endif

@@ -286,6 +286,8 @@ void share_multiplications(Terms *terms, Budget *budget, uint32_t factoring_wort
                      .longest = longest_affordable(terms, budget),
                      .seed = seed};
     IdArray order = terms_order(terms, arena);
+    sharer.products.capacity = terms->monomials.count;
+    sharer.products.items = arena_array(arena, Product, terms->monomials.count);
     sharer.symbols.count = sharer.symbols.capacity = terms->variables.count;
     sharer.symbols.items = arena_zeroed(arena, Symbol, terms->variables.count);
     for (uint32_t i = 0; i < order.count; i++) {

@@ -79,13 +79,40 @@ Variable terms_add(Terms *terms, const Monomial *monomials, uint32_t count) {
     return terms->variables.count - 1;
 }
 
+uint64_t terms_operations(const Terms *terms) {
+    uint64_t operations = 0;
+    for (Variable variable = 0; variable < terms->variables.count; variable++) {
+        for (uint32_t i = 0; i < terms_length(terms, variable); i++) {
+            Monomial monomial = terms_monomials(terms, variable)[i];
+            operations += i > 0;
+            for (uint32_t j = 0; j < monomial.count; j++) {
+                uint32_t exponent = terms_factors(terms, monomial)[j].exponent;
+                operations += j > 0 || !number_is_unit(monomial.coefficient);
+                operations +=
+                    exponent > 1 ? 30 - __builtin_clz(exponent) + __builtin_popcount(exponent) : 0;
+            }
+        }
+    }
+    return operations;
+}
+
 uint64_t terms_logarithm(const Terms *terms, Monomial monomial) {
     uint64_t logarithm = 0;
     const Factor *factors = terms_factors(terms, monomial);
     for (uint32_t i = 0; i < monomial.count; i++) {
-        logarithm += factors[i].exponent * hash_mix(hash_mix(0, factors[i].node), 0);
+        logarithm += factors[i].exponent * variable_logarithm(factors[i].node);
     }
     return logarithm;
+}
+
+Residue terms_residue(const Terms *terms, Monomial monomial) {
+    Residue value = number_residue(terms->job, monomial.coefficient);
+    const Factor *factors = terms_factors(terms, monomial);
+    for (uint32_t i = 0; i < monomial.count; i++) {
+        value = residue_multiply(
+            value, residue_power(residue_random(factors[i].node), factors[i].exponent));
+    }
+    return value;
 }
 
 /* ---- Coefficients ---- */
@@ -99,6 +126,24 @@ bool terms_allow(const Terms *terms, Number coefficient) {
     return number_is_unit(coefficient) ||
            (terms_allow_size(terms, fabs(terms_value(terms, coefficient))) &&
             number_bits(terms->job, coefficient) <= MOST_BITS);
+}
+
+/* Wang's method: Euclid's algorithm, stopped half way. */
+bool terms_reconstruct(const Terms *terms, Residue value, Number *number) {
+    const int64_t longest = INT64_C(1) << 26;
+    int64_t rest[] = {RESIDUE_PRIME, (int64_t)residue_multiply(value, 1)};
+    int64_t multiple[] = {0, 1};
+    int last = 1;
+    for (; rest[last] > longest; last = !last) {
+        int64_t quotient = rest[!last] / rest[last];
+        rest[!last] -= quotient * rest[last];
+        multiple[!last] -= quotient * multiple[last];
+        if (multiple[!last] > longest || multiple[!last] < -longest) {
+            return false;
+        }
+    }
+    *number = number_fraction(terms->job, rest[last], multiple[last]);
+    return terms_allow(terms, *number);
 }
 
 bool is_round_value(double value) {
@@ -124,11 +169,17 @@ static double find_widest(const Terms *terms) {
 
 /* ---- From and to graphs ---- */
 
+const Factor *term_factors(const Graph *normal, Term term, Factor *only, uint32_t *count) {
+    Node node = graph_node(normal, term.node);
+    *only = (Factor){term.node, 1};
+    *count = node.op == OP_PRODUCT ? node_arity(node) : node.op != OP_NUMBER;
+    return node.op == OP_PRODUCT ? node_factors(normal, node) : only;
+}
+
 static void read_term(Terms *terms, Term term) {
-    Node node = graph_node(terms->normal, term.node);
-    Factor alone = {term.node, 1};
-    const Factor *factors = node.op == OP_PRODUCT ? node_factors(terms->normal, node) : &alone;
-    uint32_t count = node.op == OP_PRODUCT ? node_arity(node) : node.op != OP_NUMBER;
+    Factor only;
+    uint32_t count;
+    const Factor *factors = term_factors(terms->normal, term, &only, &count);
     array_push(terms->arena, &terms->monomials,
                (Monomial){term.coefficient, terms->factors.count, count});
     array_reserve(terms->arena, &terms->factors, count);
@@ -234,8 +285,8 @@ static Variable next_operand(const Terms *terms, Visit *visit) {
 }
 
 IdArray terms_order(const Terms *terms, Arena *arena) {
-    IdArray order = {0};
-    array_reserve(arena, &order, terms->variables.count);
+    IdArray order = {arena_array(arena, Variable, terms->variables.count), 0,
+                     terms->variables.count};
     bool *seen = arena_zeroed(arena, bool, terms->variables.count);
     ARRAY(Visit) stack = {0};
     array_push(arena, &stack, (Visit){NO_ID, 0, 0});
@@ -252,6 +303,23 @@ IdArray terms_order(const Terms *terms, Arena *arena) {
         }
     }
     return order;
+}
+
+bool *terms_find_invariants(const Terms *terms, IdArray order, Arena *arena) {
+    if (!terms->normal->signature->is_parameter) {
+        return NULL;
+    }
+    const bool *of_node = graph_find_invariants(terms->normal, arena);
+    bool *invariant = arena_zeroed(arena, bool, terms->variables.count);
+    for (uint32_t i = 0; i < order.count; i++) {
+        Variable variable = order.items[i];
+        invariant[variable] = terms_length(terms, variable) || of_node[variable];
+        Visit visit = {variable, 0, 0};
+        for (Variable operand; (operand = next_operand(terms, &visit)) != NO_ID;) {
+            invariant[variable] &= invariant[operand];
+        }
+    }
+    return invariant;
 }
 
 static void count_fixed_uses(const Graph *normal, Variable atom, uint32_t *uses) {

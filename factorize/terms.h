@@ -39,6 +39,9 @@ typedef struct Terms {
     double widest; /* no new coefficient is larger than this, or smaller than its reciprocal */
 } Terms;
 
+/* The factors of a term of a normal form. `only` is room for a lone one. */
+const Factor *term_factors(const Graph *normal, Term term, Factor *only, uint32_t *count);
+
 Terms *terms_of_graph(const Graph *normal, const Settings *settings);
 Graph *terms_to_graph(const Terms *terms);
 Terms *terms_copy(const Terms *terms);
@@ -54,6 +57,16 @@ IdArray terms_order(const Terms *terms, Arena *arena);
  * output's, so that 1 means a plain factor of one monomial. */
 uint32_t *terms_count_uses(const Terms *terms, IdArray order, Arena *arena);
 
+/* Of all definitions, live or not. Atoms count nothing. */
+uint64_t terms_operations(const Terms *terms);
+
+static inline uint64_t terms_size(const Terms *terms) {
+    return (uint64_t)terms->monomials.count + terms->factors.count;
+}
+
+/* Per variable, whether it depends on constants and parameters alone; NULL without parameters. */
+bool *terms_find_invariants(const Terms *terms, IdArray order, Arena *arena);
+
 /* The lists must not lie in the table, whose storage moves. `factors` is sorted in place. */
 Monomial terms_monomial(Terms *terms, Number coefficient, Factor *factors, uint32_t count);
 void terms_define(Terms *terms, Variable variable, const Monomial *monomials, uint32_t count);
@@ -62,6 +75,9 @@ Variable terms_add(Terms *terms, const Monomial *monomials, uint32_t count);
 /* Whether a method may bring in a coefficient of this size. */
 bool terms_allow_size(const Terms *terms, double size);
 bool terms_allow(const Terms *terms, Number coefficient);
+
+/* The short fraction that has this fingerprint, if there is one and it is allowed. */
+bool terms_reconstruct(const Terms *terms, Residue value, Number *number);
 
 /* Whether a coefficient is short in binary, as 3 and 0.75 are and a third is not. Such
  * constants are preferred: they keep results exact on round inputs. */
@@ -79,6 +95,16 @@ static inline const Factor *terms_factors(const Terms *terms, Monomial monomial)
     return terms->factors.items + monomial.first;
 }
 
+static inline uint32_t terms_exponent(const Terms *terms, Monomial monomial, Variable variable) {
+    const Factor *factors = terms_factors(terms, monomial);
+    for (uint32_t i = 0; i < monomial.count && factors[i].node <= variable; i++) {
+        if (factors[i].node == variable) {
+            return factors[i].exponent;
+        }
+    }
+    return 0;
+}
+
 static inline double terms_value(const Terms *terms, Number coefficient) {
     return number_round(terms->job, coefficient, FEWOP_TYPE_F64);
 }
@@ -92,7 +118,14 @@ static inline uint64_t rough_bits(double value) {
     return (bits + (1 << (IGNORED_BITS - 1))) >> IGNORED_BITS;
 }
 
+static inline uint64_t variable_logarithm(Variable variable) {
+    return hash_mix(hash_mix(0, variable), 0);
+}
+
 /* The sum of each exponent times a random weight: products become sums, quotients differences. */
 uint64_t terms_logarithm(const Terms *terms, Monomial monomial);
+
+/* A monomial's fingerprint, where variable v has the value residue_random(v). */
+Residue terms_residue(const Terms *terms, Monomial monomial);
 
 #endif

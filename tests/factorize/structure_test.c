@@ -1,0 +1,120 @@
+/* Sums that are products, powers or resultants. */
+#include "harness.h"
+
+#include "tests/support/files.h"
+
+#include <criterion/criterion.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+Test(products, finds_powers) {
+    cr_expect_eq(operations_of("x^2 - 2*x*y + y^2"), 2);
+    cr_expect_eq(operations_of("x^4 + 4*x^3 + 6*x^2 + 4*x + 1"), 3);
+    cr_expect_eq(operations_of("8*x^3*z + 36*x^2*y*z + 54*x*y^2*z + 27*y^3*z"), 6);
+    cr_expect_eq(operations_of("a^2*b^2 + 2*a*b*c*d + c^2*d^2 + 2*a*b*e + 2*c*d*e + e^2"), 5);
+    cr_expect_eq(operations_of("x^6 + 3*x^5 + 6*x^4 + 7*x^3 + 6*x^2 + 3*x + 1"), 5);
+}
+
+Test(products, finds_factors_that_share_variables) {
+    /* (x + y)^3 * (x + y + z)^2 */
+    cr_expect_leq(operations_of("x^5 + 5*x^4*y + 2*x^4*z + 10*x^3*y^2 + 8*x^3*y*z + x^3*z^2 + "
+                                "10*x^2*y^3 + 12*x^2*y^2*z + 3*x^2*y*z^2 + 5*x*y^4 + 8*x*y^3*z + "
+                                "3*x*y^2*z^2 + y^5 + 2*y^4*z + y^3*z^2"),
+                  6);
+}
+
+Test(products, cancels_only_under_fast) {
+    /* (x - y)*(x - z)*(y - z), whose terms x*y*z cancel. The harness checks `safe`. */
+    Trial trial = {.text = "x^2*y - x^2*z - x*y^2 + x*z^2 + y^2*z - y*z^2",
+                   .settings = settings_for(FEWOP_GOAL_OPS, 2)};
+    cr_expect_gt(run_trial(trial).cost.operations, 5);
+    trial.settings.math = FEWOP_MATH_FAST;
+    cr_expect_eq(run_trial(trial).cost.operations, 5);
+}
+
+Test(products, leaves_a_near_miss_right) {
+    cr_expect_gt(operations_of("x^4 + 4*x^3 + 6*x^2 + 4.001*x + 1"), 3);
+}
+
+/* The logarithm of the first output's value if every sign were a plus. */
+static double log_of_sizes(const Graph *graph, const double *input_logs) {
+    double *logs = calloc(graph->nodes.count, sizeof *logs);
+    for (NodeId id = 0; id < graph->nodes.count; id++) {
+        Node node = graph_node(graph, id);
+        logs[id] = node.op == OP_INPUT ? input_logs[node.operand[0]]
+                   : node.op == OP_SUM ? -INFINITY
+                                       : 0;
+        for (uint32_t i = 0; i < node_arity(node); i++) {
+            double operand = logs[node_operand(graph, node, i)];
+            if (node.op == OP_SUM) {
+                Number coefficient = node_terms(graph, node)[i].coefficient;
+                operand += log(fabs(number_round(graph->job, coefficient, FEWOP_TYPE_F64)));
+                logs[id] = fmax(logs[id], operand) + log1p(exp(-fabs(logs[id] - operand)));
+            } else {
+                logs[id] += node_factors(graph, node)[i].exponent * operand;
+            }
+        }
+    }
+    double result = logs[graph->outputs.items[0]];
+    free(logs);
+    return result;
+}
+
+/* Climbs towards the point where the sizes grow most, with inputs from near one to e^-40..e^40. */
+static void expect_little_cancellation(const Graph *normal, const Graph *factored) {
+    enum { MOST_INPUTS = 20 };
+    uint64_t random = 1;
+    for (int spread = 1; spread <= 25; spread *= 5) {
+        double best[MOST_INPUTS] = {0};
+        double growth = 0;
+        for (int step = 0; step < 60; step++) {
+            double point[MOST_INPUTS];
+            for (int i = 0; i < MOST_INPUTS; i++) {
+                bool moves = random_below(&random, 3) == 0;
+                point[i] = moves ? spread * (random_fraction(&random) * 3.2 - 1.6) : best[i];
+            }
+            double here = log_of_sizes(factored, point) - log_of_sizes(normal, point);
+            if (here >= growth - 1e-9) {
+                growth = here;
+                memcpy(best, point, sizeof best);
+            }
+        }
+        cr_assert_lt(exp(growth), 2);
+    }
+}
+
+static size_t resultant_operations(const char *path, const char *preamble) {
+    char *formula = read_file(path);
+    char *text;
+    cr_assert_gt(asprintf(&text, "%s%s", preamble, formula), 0);
+    Outcome outcome = run_trial((Trial){.text = text,
+                                        .settings = settings_for(FEWOP_GOAL_OPS, 2),
+                                        .may_cancel = true,
+                                        .inspect = expect_little_cancellation});
+    free(text);
+    free(formula);
+    return outcome.cost.operations;
+}
+
+Test(resultants, come_from_minors_and_cancel_little) {
+    cr_expect_leq(resultant_operations("bench/families/res_5_4.expr", ""), 205);
+    cr_expect_leq(resultant_operations("bench/families/res_8_3.expr", ""), 210);
+    cr_expect_leq(resultant_operations("bench/corpus/res_7_4.expr", ""), 450);
+}
+
+Test(resultants, may_be_monic_or_lack_coefficients) {
+    const char *const preambles[] = {"let a5 = 1;", "let a5 = 1; let b4 = 1;",
+                                     "let a0 = 1; let b4 = 1;", "let a4 = 0; let b4 = 1;"};
+    for (size_t i = 0; i < COUNT_OF(preambles); i++) {
+        cr_expect_leq(resultant_operations("bench/families/res_5_4.expr", preambles[i]), 205, "%s",
+                      preambles[i]);
+    }
+}
+
+Test(resultants, are_not_mistaken_for_a_near_miss) {
+    char *text = read_file("bench/families/res_5_4.expr");
+    strstr(text, " + 2*")[3] = '3';
+    cr_expect_gt(operations_of(text), 400);
+    free(text);
+}
