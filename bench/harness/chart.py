@@ -6,12 +6,11 @@ import math
 from collections.abc import Iterator
 from html import escape
 
-from .report import Ratios, known, mean
+from .report import Ratios, known, means
 
-LABEL_WIDTH, PANEL_WIDTH, VALUE_WIDTH = 120, 250, 50
+LABEL_WIDTH, PANEL_WIDTH, VALUE_WIDTH = 140, 250, 50
 TOP, ROW_HEIGHT, BAR_HEIGHT = 84, 19, 12
 WIN, LOSS, MEAN, INK, FAINT, GRID = "#3b7dd8", "#d1495b", "#173f73", "#1f2328", "#656d76", "#e1e4e8"
-MEAN_LABEL = "Geometric mean"
 
 
 def _text(x: float, y: float, text: str, style: str = "") -> str:
@@ -33,8 +32,8 @@ def _panel(left: int, title: str, ratios: Ratios, labels: list[str]) -> Iterator
         yield f'<path d="M{x:.1f} {TOP - 4}V{bottom}" stroke="{GRID if power else FAINT}"/>'
         yield _text(x, bottom + 14, f"{2.0**power:g}x", f'fill="{FAINT}" text-anchor="middle"')
     for row, label in enumerate(labels):
-        y, is_mean = TOP + row * ROW_HEIGHT, label == MEAN_LABEL
-        ratio = mean(ratios) if is_mean else ratios.get(label)
+        y, is_mean = TOP + row * ROW_HEIGHT, label in means(ratios)
+        ratio = (means(ratios) | ratios).get(label)
         if ratio is None:
             yield _text(x_of(1) + 5, y + 10, "no peer", f'fill="{FAINT}" font-size="11"')
             continue
@@ -48,7 +47,8 @@ def _panel(left: int, title: str, ratios: Ratios, labels: list[str]) -> Iterator
 
 def draw(panels: dict[str, Ratios], footnote: str) -> str:
     """A panel's title has a heading, then a comma and what the ratio is against."""
-    labels = [MEAN_LABEL, *sorted({case for ratios in panels.values() for case in ratios})]
+    every_case = {case: ratio for ratios in panels.values() for case, ratio in ratios.items()}
+    labels = [*means(every_case), *sorted(every_case)]
     width, height = LABEL_WIDTH + PANEL_WIDTH * len(panels), TOP + ROW_HEIGHT * len(labels) + 48
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
@@ -61,7 +61,7 @@ def draw(panels: dict[str, Ratios], footnote: str) -> str:
         _text(12, height - 12, footnote, f'fill="{FAINT}" font-size="11"'),
     ]
     for row, label in enumerate(labels):
-        style = 'text-anchor="end"' + (' font-weight="700"' if label == MEAN_LABEL else "")
+        style = 'text-anchor="end"' + ("" if label in every_case else ' font-weight="700"')
         parts.append(_text(LABEL_WIDTH - 12, TOP + row * ROW_HEIGHT + 10, label, style))
     for column, (title, ratios) in enumerate(panels.items()):
         parts += _panel(LABEL_WIDTH + column * PANEL_WIDTH, title, ratios, labels)

@@ -15,7 +15,7 @@ from . import algebra, cases, form, product
 from .cache import Absent, Usage, stored
 from .cases import Case
 from .plan import BENCH, plan
-from .report import Report, Target, figure, least, mean, most, table, times
+from .report import Report, Target, figure, least, mean, means, most, table, times
 from .timing import wrong_values
 
 
@@ -108,7 +108,8 @@ def _table(rows: list[Row]) -> str:
         ]
         for row in rows
     ]
-    lines.append(["Geometric mean", "", "", "", "", times(mean(row.gain for row in rows))])
+    gains = means({row.case.name: row.gain for row in rows})
+    lines += [[label, "", "", "", "", times(gain)] for label, gain in gains.items()]
     return table(header + [text for peer in peers for text in (peer, "s")], lines)
 
 

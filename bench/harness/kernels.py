@@ -17,7 +17,19 @@ from .contenders import (
     table_of,
 )
 from .product import Settings
-from .report import Ratios, Report, Target, figure, least, mean, race_table, speedups, table, times
+from .report import (
+    Ratios,
+    Report,
+    Target,
+    figure,
+    least,
+    mean,
+    means,
+    race_table,
+    speedups,
+    table,
+    times,
+)
 from .timing import Contender, Entrant, Result, fastest, race
 
 ROWS_IN_CACHE = 512
@@ -96,7 +108,7 @@ def ready() -> Report:
         ratios[case.name] = (search.seconds + clang.seconds) / ours
         milliseconds = [figure(1e3 * seconds) for seconds in (ours, search.seconds, clang.seconds)]
         lines.append([case.name, *milliseconds, times(ratios[case.name])])
-    lines.append(["Geometric mean", "", "", "", times(mean(ratios))])
+    lines += [[label, "", "", "", times(ratio)] for label, ratio in means(ratios).items()]
     return Report(
         [table(["Case", "fewop, ms", "FORM O4", "then clang", "ratio"], lines)],
         [Target("Text to kernel, against FORM O4 and clang", mean(ratios), 10)],

@@ -73,6 +73,13 @@ def mean(ratios: Figures) -> float | None:
     return statistics.geometric_mean(values) if values else None
 
 
+def means(ratios: Ratios) -> Ratios:
+    """By label. The search recognises a resultant, and that gain alone would carry the mean."""
+    others = {case: ratio for case, ratio in ratios.items() if not case.startswith("res_")}
+    without = {"Mean without res_*": mean(others)} if 0 < len(others) < len(ratios) else {}
+    return {"Geometric mean": mean(ratios)} | without
+
+
 def least(ratios: Figures) -> float | None:
     return min(known(ratios), default=None)
 
@@ -124,9 +131,10 @@ def race_table(races: Races, unit: str, peers: Sequence[str], corner: str = "Cas
         ]
         for case, results in races.items()
     ]
-    means = [text for peer in peers for text in ("", times(mean(ratios[peer])))]
+    for label in means(ratios[peers[0]]):
+        rows.append([label, "", *(t for p in peers for t in ("", times(means(ratios[p])[label])))])
     header = [corner, f"fewop, {unit}", *(text for peer in peers for text in (peer, "ratio"))]
-    return table([*header, "Outliers"], [*rows, ["Geometric mean", "", *means]])
+    return table([*header, "Outliers"], rows)
 
 
 def relative_table(corner: str, races: Races, baselines: Mapping[str, str]) -> str:
