@@ -40,6 +40,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   find_library(SLEEF_LIBRARY sleef REQUIRED)
   find_library(ZYDIS_LIBRARY Zydis REQUIRED)
   list(APPEND FEWOP_LIBRARIES ${SLEEF_LIBRARY} ${ZYDIS_LIBRARY})
+  set(FEWOP_X86_LIBRARIES sleef Zydis)
 endif()
 list(TRANSFORM folders APPEND "/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
@@ -67,8 +68,7 @@ add_library(fewop_static STATIC libfewop.o)
 
 foreach(library fewop_shared fewop_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME fewop LINKER_LANGUAGE C)
-  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                                                  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_include_directories(${library} INTERFACE include)
   target_link_libraries(${library} PRIVATE ${FEWOP_LIBRARIES})
 endforeach()
 

@@ -20,5 +20,7 @@ foreach(folder ${entries})
     add_executable(test_${folder} ${test_sources})
     target_link_libraries(test_${folder} PRIVATE test_support)
     add_test(NAME ${folder} COMMAND test_${folder})
+    # Criterion passes a test whose process reports a leak only as it exits.
+    set_tests_properties(${folder} PROPERTIES FAIL_REGULAR_EXPRESSION "Sanitizer")
   endif()
 endforeach()
