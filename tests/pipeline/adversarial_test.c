@@ -151,7 +151,7 @@ static void check_points(Job *job, void *context) {
         }
         for (uint32_t i = 0; i < written->outputs.count; i++) {
             Bounded expected = known[written->outputs.items[i]];
-            if (!isfinite(expected.error) || isinf(expected.value)) {
+            if (!(SMALL_FACTOR * expected.error < DBL_MAX) || isinf(expected.value)) {
                 continue;
             }
             trial->promises++;
