@@ -31,7 +31,7 @@ static double guard_cycles(const Graph *machine, Window window) {
 
 /* Stages 1 and 2. The written order stays a candidate, so the cost never rises. */
 static Candidate search(const Graph *written, const Settings *settings, bool is_guarded) {
-    Normalized normalized = normalize(written, settings, NULL);
+    Normalized normalized = normalize(written, settings, factorize_is_product);
     Candidate in_order = {.machine = normalized.in_order};
     in_order.score = cost_score(in_order.machine, settings);
 

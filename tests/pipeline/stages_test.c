@@ -15,6 +15,7 @@
 typedef struct Trial {
     const char *text;
     Settings settings;
+    bool may_cancel; /* a resultant's minors do */
 } Trial;
 
 static void expect_same_value(const Trial *trial, const Graph *before, const Graph *after,
@@ -57,7 +58,7 @@ static void check_stages(Job *job, void *context) {
     expect_same_value(trial, balanced, fused, false, "fma");
     expect_same_value(trial, fused, fma_split(fused, NULL), false, "splitting fma");
     cr_assert_leq(cost_measure(fused).operations, cost_measure(balanced).operations);
-    if (settings->math == FEWOP_MATH_SAFE) {
+    if (!trial->may_cancel) {
         expect_same_value(trial, normal, fused, true, "cancellation in the later stages");
     }
 }
@@ -76,7 +77,7 @@ static Settings settings_of_seed(unsigned seed, fewop_math math) {
 static void check_random_formulas(JobBody *check, fewop_math math, FormulaKind kind) {
     for (unsigned seed = 0; seed < 900; seed++) {
         char *text = random_formula(seed, kind, 4 + seed % 60);
-        run(check, (Trial){text, settings_of_seed(seed, math)});
+        run(check, (Trial){text, settings_of_seed(seed, math), math == FEWOP_MATH_FAST});
         free(text);
     }
 }
@@ -94,9 +95,10 @@ Test(stages, keep_the_value_under_fast) {
 }
 
 Test(stages, keep_the_value_of_the_corpus) {
-    for (size_t i = 0; i < CORPUS_SIZE - 2; i++) {
+    for (size_t i = 0; i < CORPUS_SIZE - 1; i++) {
         char *text = read_corpus(CORPUS[i]);
-        run(check_stages, (Trial){text, {.effort = 1, .fma = true}});
+        run(check_stages,
+            (Trial){text, {.effort = 1, .fma = true}, strncmp(CORPUS[i], "res", 3) == 0});
         free(text);
     }
 }

@@ -1,0 +1,11 @@
+# Each C file here is a libFuzzer target, fuzz_<name>. scripts/fuzz builds and runs them.
+if(NOT FEWOP_SANITIZE MATCHES "fuzzer")
+  return()
+endif()
+file(GLOB fuzzers CONFIGURE_DEPENDS *.c)
+foreach(source ${fuzzers})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(fuzz_${name} ${source})
+  target_link_libraries(fuzz_${name} PRIVATE fewop_internal)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
