@@ -22,6 +22,9 @@ void share_additions(Terms *terms, Budget *budget, uint64_t seed);
 /* The variables that occur in sums, the most frequent first. */
 IdArray order_by_occurrence(const Terms *terms, Arena *arena);
 
+/* The next two leave the rest of a longer order as it is. */
+enum { MOST_ORDERED = 96 };
+
 /* Rearranges an order so that each variable in turn leaves the fewest cofactors. */
 void order_by_cofactors(const Terms *terms, Budget *budget, IdArray order);
 

@@ -105,7 +105,8 @@ static uint32_t split_cofactors(Orderer *orderer, Variable variable, bool in_ear
 }
 
 void order_by_cofactors(const Terms *terms, Budget *budget, IdArray order) {
-    enum { REMNANT_WORK = 2 };
+    uint64_t remnant_work = 2 + terms->factors.count / (terms->monomials.count + 1) / 8;
+    order.count = order.count < MOST_ORDERED ? order.count : MOST_ORDERED;
     Orderer orderer = {.terms = terms, .arena = arena_new(terms->job)};
     for (Variable sum = 0; sum < terms->variables.count; sum++) {
         for (uint32_t i = 0; i < terms_length(terms, sum); i++) {
@@ -115,7 +116,7 @@ void order_by_cofactors(const Terms *terms, Budget *budget, IdArray order) {
         }
     }
     for (uint32_t place = 0; place + 1 < order.count; place++) {
-        uint64_t work = REMNANT_WORK * (uint64_t)orderer.remnants.count * (order.count - place);
+        uint64_t work = remnant_work * orderer.remnants.count * (order.count - place);
         if (work > budget_left(budget) || !budget_spend(budget, work)) {
             break;
         }

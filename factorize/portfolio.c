@@ -31,7 +31,7 @@ static const Allowance SIFTING[EFFORTS] = {
 
 /* By the number of operations. */
 static const Allowance ANNEALING[EFFORTS] = {
-    {0, 0, 0}, {0, 0, 0}, {16000, 0, 100 * MILLION}, {800000, 20 * MILLION, 1500 * MILLION}};
+    {0, 0, 0}, {0, 0, 0}, {16000, 0, 60 * MILLION}, {800000, 20 * MILLION, 1500 * MILLION}};
 
 static uint64_t allow(Allowance allowance, uint64_t size) {
     uint64_t units = allowance.each * size;
@@ -213,7 +213,7 @@ static void train(Race *race, Candidate *candidate, uint64_t units, bool renews)
 /* What to spend on annealing. At the default effort, a small formula is wanted soon, and one that
  * the starts have hardly improved has little more to give. */
 static uint64_t annealing_units(const Settings *settings, uint64_t before, uint64_t operations) {
-    enum { SMALL = 200, LEAST_IF_ASKED = MILLION / 2, LEAST_PER_OPERATION = 300 };
+    enum { SMALL = 200, LEAST_IF_ASKED = MILLION / 2, LEAST_PER_OPERATION = 1200 };
     uint64_t gain = before > operations ? before - operations : 0;
     uint64_t size = settings->effort == 2 && 4 * gain < operations ? 4 * gain : operations;
     uint64_t units = allow(ANNEALING[settings->effort], size);

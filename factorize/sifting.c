@@ -7,14 +7,14 @@
  * the time that one evaluation of an order would take.
  *
  * Only the order comes out of this, so coefficients are doubles and cofactors are known by a hash.
- * The variables past the first MOST_SIFTED stay last.
+ * The variables past the first MOST_ORDERED stay last.
  */
 #include "factorize/methods.h"
 #include "support/sort.h"
 
 #include <math.h>
 
-enum { MOST_SIFTED = 96, EDGE_WORK = 8 };
+enum { EDGE_WORK = 8 };
 
 /* The last layer's children are the monomials in the unsifted variables; 0 is the empty one. */
 typedef struct Edge {
@@ -301,7 +301,7 @@ static uint32_t place_of(const Diagram *diagram, Variable variable) {
 
 /* Sifts every variable once, in random turns. */
 static void sift_all(Diagram *diagram, uint64_t *random) {
-    Variable turns[MOST_SIFTED];
+    Variable turns[MOST_ORDERED];
     for (uint32_t i = 0; i < diagram->count; i++) {
         uint32_t other = random_below(random, i + 1);
         turns[i] = other < i ? turns[other] : 0;
@@ -324,7 +324,7 @@ static void kick(Diagram *diagram, const Variable *best, uint64_t *random) {
 
 void sift_order(const Terms *terms, Budget *budget, IdArray order, uint64_t seed) {
     Diagram diagram = {.budget = budget,
-                       .count = order.count < MOST_SIFTED ? order.count : MOST_SIFTED};
+                       .count = order.count < MOST_ORDERED ? order.count : MOST_ORDERED};
     if (order.count < 2 ||
         (uint64_t)terms->monomials.count * diagram.count * EDGE_WORK > 2 * budget_left(budget)) {
         return;
