@@ -12,6 +12,7 @@
 #include <time.h>
 
 typedef struct Candidate {
+    const Graph *as_written;
     const Graph *normalized;
     const Graph *factorized;
     const Graph *machine;
@@ -32,10 +33,10 @@ static double guard_cycles(const Graph *machine, Window window) {
 /* Stages 1 and 2. The written order stays a candidate, so the cost never rises. */
 static Candidate search(const Graph *written, const Settings *settings, bool is_guarded) {
     Normalized normalized = normalize(written, settings, factorize_is_product);
-    Candidate in_order = {.machine = normalized.in_order};
+    Candidate in_order = {.as_written = normalized.in_order, .machine = normalized.in_order};
     in_order.score = cost_score(in_order.machine, settings);
 
-    Candidate regrouped = {.normalized = normalized.normal};
+    Candidate regrouped = {.as_written = normalized.in_order, .normalized = normalized.normal};
     regrouped.factorized = factorize(regrouped.normalized, settings);
     regrouped.machine = balance(regrouped.factorized, settings);
     regrouped.score = cost_score(regrouped.machine, settings);
@@ -81,17 +82,12 @@ static Window map_window(const Graph *graph, Window window, const NodeId *map) {
 }
 
 Optimization pipeline_optimize(const Graph *written, const Settings *settings) {
-    const Graph *as_written = exact_as_written(written, settings->type);
-    Optimization result = {.as_written = as_written,
-                           .balanced = as_written,
-                           .program = {.type = settings->type, .optimized = as_written}};
     if (settings->math == FEWOP_MATH_STRICT) {
-        return result;
+        const Graph *machine = exact_as_written(written, settings->type);
+        return (Optimization){
+            machine, NULL, NULL, machine, {.type = settings->type, .optimized = machine}};
     }
     Candidate best = choose(written, settings);
-    result.normalized = best.normalized;
-    result.factorized = best.factorized;
-    result.balanced = best.machine;
 
     const Graph *machine = best.machine;
     Window window = best.window;
@@ -104,8 +100,8 @@ Optimization pipeline_optimize(const Graph *written, const Settings *settings) {
         machine = fma_extract(machine, settings, map);
         window = map_window(machine, window, map);
     }
-    result.program = (Program){settings->type, machine, window.count ? as_written : NULL, window};
-    return result;
+    Program program = {settings->type, machine, window.count ? best.as_written : NULL, window};
+    return (Optimization){best.as_written, best.normalized, best.factorized, best.machine, program};
 }
 
 double pipeline_clock(void) {

@@ -24,15 +24,15 @@ void graph_free(Graph *graph) {
     }
 }
 
-static NodeId append(Graph *graph, Node node, uint64_t hash) {
+static inline NodeId append(Graph *graph, Node node, IdProbe probe) {
     NodeId id = graph->nodes.count;
     array_push(graph->arena, &graph->nodes, node);
-    id_table_insert(graph->arena, &graph->table, hash, id);
+    id_table_insert_probed(graph->arena, &graph->table, probe, id);
     return id;
 }
 
 NodeId graph_add(Graph *graph, Node node) {
-    uint64_t hash = hash_mix(hash_mix(0, (uint64_t)node.operand[0] << 32 | node.op),
+    uint64_t hash = hash_mix(((uint64_t)node.operand[0] << 32 | node.op) * GOLDEN_RATIO_BITS,
                              (uint64_t)node.operand[2] << 32 | node.operand[1]);
     IdProbe probe = id_table_probe(&graph->table, hash);
     for (NodeId id; (id = id_probe_next(&probe)) != NO_ID;) {
@@ -40,7 +40,7 @@ NodeId graph_add(Graph *graph, Node node) {
             return id;
         }
     }
-    return append(graph, node, hash);
+    return append(graph, node, probe);
 }
 
 NodeId graph_input(Graph *graph, uint32_t slot) {
@@ -131,7 +131,7 @@ NodeId graph_sum(Graph *graph, Term *terms, uint32_t count) {
     array_reserve(graph->arena, &graph->terms, count);
     memcpy(graph->terms.items + graph->terms.count, terms, count * sizeof *terms);
     graph->terms.count += count;
-    return append(graph, node, hash);
+    return append(graph, node, probe);
 }
 
 static uint32_t collect_factors(Graph *graph, Factor *factors, uint32_t count) {
@@ -176,7 +176,7 @@ NodeId graph_product(Graph *graph, Factor *factors, uint32_t count) {
     array_reserve(graph->arena, &graph->factors, count);
     memcpy(graph->factors.items + graph->factors.count, factors, count * sizeof *factors);
     graph->factors.count += count;
-    return append(graph, node, hash);
+    return append(graph, node, probe);
 }
 
 uint32_t *graph_count_uses(const Graph *graph, Arena *arena) {
@@ -188,10 +188,16 @@ uint32_t *graph_count_uses(const Graph *graph, Arena *arena) {
         uses[graph->last_effect]++;
     }
     for (NodeId id = graph->nodes.count; id-- > 0;) {
-        Node node = graph_node(graph, id);
-        uint32_t arity = uses[id] ? node_arity(node) : 0;
+        const Node *node = &graph->nodes.items[id];
+        if (!uses[id]) {
+            continue;
+        }
+        uint32_t arity = OPERATOR_FACTS[node->op].arity;
         for (uint32_t i = 0; i < arity; i++) {
-            uses[node_operand(graph, node, i)]++;
+            uses[node->operand[i]]++;
+        }
+        for (uint32_t i = 0; arity == 0 && i < node_arity(*node); i++) {
+            uses[node_operand(graph, *node, i)]++;
         }
     }
     return uses;

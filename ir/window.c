@@ -139,7 +139,7 @@ static double widest_step(const Analysis *analysis) {
 
 /* Narrows the window until every step fits, or it is under `narrowest`. */
 static bool fit_window(Analysis *analysis, double narrowest) {
-    analysis->exponent = floor(analysis->limit / 2);
+    analysis->exponent = floor(analysis->limit / 4);
     while (analysis->exponent >= narrowest) {
         double widest = widest_step(analysis);
         if (widest <= analysis->limit) {

@@ -12,8 +12,9 @@ typedef bool FactorTest(const Graph *normal, NodeId sum, const Settings *setting
 
 typedef struct Normalized {
     Graph *normal;
-    /* Machine form in the written order, marked where products may not fuse. It needs no range
-     * guard, and is the candidate that every regrouping has to beat. */
+    /* Machine form in the written order, marked where products may not fuse. It has the bits of
+     * `strict` until it is fused, needs no range guard, and is the candidate that every regrouping
+     * has to beat. */
     Graph *in_order;
 } Normalized;
 

@@ -46,7 +46,18 @@ static inline uint32_t id_probe_next(IdProbe *probe) {
     }
 }
 
-void id_table_insert(Arena *arena, IdTable *table, uint64_t hash, uint32_t id);
 void id_table_reserve(Arena *arena, IdTable *table, size_t count);
+void id_table_insert(Arena *arena, IdTable *table, uint64_t hash, uint32_t id);
+
+/* The same after a probe that found nothing, whose last slot is the free one. */
+static inline void id_table_insert_probed(Arena *arena, IdTable *table, IdProbe probe,
+                                          uint32_t id) {
+    if (2 * table->count >= table->capacity) {
+        id_table_insert(arena, table, probe.hash, id);
+        return;
+    }
+    table->slots[(probe.position - 1) & (table->capacity - 1)] = (IdSlot){probe.hash, id};
+    table->count++;
+}
 
 #endif
