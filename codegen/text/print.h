@@ -2,12 +2,12 @@
 #ifndef FEWOP_CODEGEN_TEXT_PRINT_H
 #define FEWOP_CODEGEN_TEXT_PRINT_H
 
-#include "ir/program.h"
-#include "support/buffer.h"
+#include "codegen/target.h"
 
 typedef struct PrintRequest {
     const char *language; /* NULL for "fewop" */
     const char *name;     /* of the function; NULL for "formula" */
+    const Target *target; /* for "asm" only */
 } PrintRequest;
 
 /* Fails the job for an unknown language or an unusable name, before any work is spent. */
