@@ -64,8 +64,8 @@ def _version_of_library() -> str:
 
 @cache
 def _version_of_command() -> str:
-    build("all")
-    return hashlib.sha256((BUILD / "fewop").read_bytes()).hexdigest() + _version_of_library()
+    build("fewop")
+    return hashlib.sha256((BUILD / "fewop").read_bytes()).hexdigest()
 
 
 @dataclass(frozen=True)
