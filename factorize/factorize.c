@@ -9,94 +9,125 @@
 /* In nodes of the graph, and in monomials plus factors. */
 enum { TINY = 256, SMALL = 256, HUGE = 1 << 20 };
 
-static bool has_two_bits(uint64_t bits) {
-    return bits & (bits - 1);
-}
+/* The sums and the products of a tiny graph so far, each as the set of its operands. */
+typedef struct Glance {
+    uint64_t sets[2][TINY];
+    uint32_t counts[2];
+    uint64_t factors[TINY]; /* per node, the factors that it has as a term */
+    uint8_t bit[TINY];
+} Glance;
 
-/* Whether a set has two members in common with one of a list, which it then joins. */
-static bool overlaps(uint64_t *list, uint32_t *count, uint64_t set) {
+/* Whether a set has two members in common with an earlier one of its kind. */
+static bool overlaps(Glance *glance, bool is_sum, uint64_t set) {
     bool found = false;
-    for (uint32_t i = 0; i < *count; i++) {
-        found |= has_two_bits(list[i] & set);
+    for (uint32_t i = 0; i < glance->counts[is_sum]; i++) {
+        uint64_t common = glance->sets[is_sum][i] & set;
+        found |= (common & (common - 1)) != 0;
     }
-    list[(*count)++] = set;
+    glance->sets[is_sum][glance->counts[is_sum]++] = set;
     return found;
 }
 
-/* Whether two terms of a sum have a factor or a coefficient in common. */
-static bool has_common_factor(const Graph *graph, Node sum, const uint64_t *atoms) {
+/* How many terms of a sum multiply by a factor or a coefficient that an earlier one has too. */
+static uint32_t count_common_factors(const Glance *glance, const Graph *graph, Node sum) {
     const Term *terms = node_terms(graph, sum);
     uint64_t seen = 0;
+    uint32_t count = 0;
     for (uint32_t i = 0; i < node_arity(sum); i++) {
-        if (seen & atoms[terms[i].node]) {
-            return true;
+        bool is_scaled = !number_is_unit(terms[i].coefficient);
+        Operator op = graph_op(graph, terms[i].node);
+        if (op == OP_NUMBER || (op != OP_PRODUCT && !is_scaled)) {
+            continue;
         }
-        seen |= atoms[terms[i].node];
-        for (uint32_t j = 0; j < i && !number_is_unit(terms[i].coefficient); j++) {
-            if (terms[j].coefficient == terms[i].coefficient ||
-                terms[j].coefficient == number_negate(graph->job, terms[i].coefficient)) {
-                return true;
-            }
+        bool has_common = seen & glance->factors[terms[i].node];
+        seen |= glance->factors[terms[i].node];
+        Number negated = number_negate(graph->job, terms[i].coefficient);
+        for (uint32_t j = 0; j < i && is_scaled; j++) {
+            has_common |=
+                terms[j].coefficient == terms[i].coefficient || terms[j].coefficient == negated;
         }
+        count += has_common;
     }
-    return false;
+    return count;
 }
 
-/* A glance at a tiny graph, with sets of atoms as bits. False if no greedy step applies. */
+/* In a product of sums, each factor of a term occurs in another term too. */
+static bool may_be_product(const Glance *glance, const Graph *graph, Node sum) {
+    uint64_t once = 0;
+    uint64_t twice = 0;
+    for (uint32_t i = 0; i < node_arity(sum); i++) {
+        NodeId term = node_terms(graph, sum)[i].node;
+        uint64_t factors = graph_op(graph, term) == OP_NUMBER ? 0 : glance->factors[term];
+        twice |= once & factors;
+        once |= factors;
+    }
+    return node_arity(sum) > 2 && once == twice;
+}
+
+/* Whether greedy steps could save a share of a tiny graph that is worth their time. */
 static bool may_gain(const Graph *graph) {
-    uint64_t atoms[TINY];
-    uint64_t sets[2][TINY];
-    uint32_t counts[2] = {0};
+    enum { NODES_PER_STEP = 24 };
+    const uint32_t *uses = graph_count_uses(graph, graph->job->arena);
+    Glance glance;
+    glance.counts[0] = glance.counts[1] = 0;
+    uint32_t live = 0;
+    uint32_t steps = 0;
     for (NodeId id = 0; id < graph->nodes.count; id++) {
         Node node = graph_node(graph, id);
-        bool is_sum = node.op == OP_SUM;
-        atoms[id] = node.op == OP_NUMBER ? 0 : UINT64_C(1) << id % 64;
-        if (!is_sum && node.op != OP_PRODUCT) {
+        glance.bit[id] = live % 64;
+        glance.factors[id] = UINT64_C(1) << glance.bit[id];
+        live += uses[id] > 0;
+        if (!uses[id] || (node.op != OP_SUM && node.op != OP_PRODUCT)) {
             continue;
         }
         uint64_t operands = 0;
         for (uint32_t i = 0; i < node_arity(node); i++) {
             NodeId operand = node_operand(graph, node, i);
-            operands |= atoms[operand] ? UINT64_C(1) << operand % 64 : 0;
+            operands |= (uint64_t)(graph_op(graph, operand) != OP_NUMBER) << glance.bit[operand];
         }
-        atoms[id] = is_sum ? atoms[id] : operands;
-        if (overlaps(sets[is_sum], &counts[is_sum], operands) ||
-            (is_sum && has_common_factor(graph, node, atoms))) {
+        steps += overlaps(&glance, node.op == OP_SUM, operands);
+        if (node.op == OP_SUM && may_be_product(&glance, graph, node)) {
             return true;
         }
+        if (node.op == OP_SUM) {
+            steps += count_common_factors(&glance, graph, node);
+        } else {
+            glance.factors[id] = operands;
+        }
     }
-    return false;
+    return steps * NODES_PER_STEP >= live;
 }
 
-static Graph *copy_of(const Graph *graph) {
-    Graph *copy = graph_new_like(graph);
-    NodeId *map = arena_array(copy->arena, NodeId, graph->nodes.count);
-    for (NodeId id = 0; id < graph->nodes.count; id++) {
-        map[id] = graph_copy_node(copy, graph, id, map);
+static Terms *search_briefly(Terms *plain, Budget *budget) {
+    enum { PROMISING_GAIN = 16, PROMISING_OPERATIONS = 40 };
+    uint64_t before = terms_operations(plain);
+    if (plain->settings->effort < 2 || before < PROMISING_GAIN + PROMISING_OPERATIONS) {
+        return search_once(plain, budget, RECIPE_ADDITIONS);
     }
-    graph_copy_roots(copy, graph, map);
-    return copy;
+    Terms *greedy = search_once(terms_copy(plain), budget, RECIPE_ADDITIONS);
+    uint64_t after = terms_operations(greedy);
+    bool is_promising = after >= PROMISING_OPERATIONS && after + PROMISING_GAIN <= before;
+    terms_free(is_promising ? greedy : plain);
+    return is_promising ? search_portfolio(plain, budget) : greedy;
 }
 
-Graph *factorize(const Graph *normal, const Settings *settings) {
-    enum { PROMISING_GAIN = 16 };
+const Graph *factorize(const Graph *normal, const Settings *settings) {
     bool is_hurried =
         settings->effort < 2 || (settings->effort == 2 && settings->goal == FEWOP_GOAL_SPEED &&
                                  !normal->signature->is_parameter);
     if (is_hurried && normal->nodes.count <= TINY && !may_gain(normal)) {
-        return copy_of(normal);
+        return normal;
     }
     Budget budget = {.job = normal->job, .next_report = BUDGET_REPORT_INTERVAL};
     Terms *terms = terms_of_graph(normal, settings);
+    /* Normalizing relies on this, through factorize_is_product, so it is no mere candidate. */
+    if (settings->effort > 0 && find_products(terms, &budget)) {
+        terms = flatten(terms, FLATTEN_UNSHARED);
+    }
     if (settings->effort == 0 || terms_size(terms) > HUGE) {
         terms = search_once(terms, &budget, settings->effort ? RECIPE_HORNER : RECIPE_AS_IS);
     } else if (is_hurried && terms_size(terms) < SMALL && settings->goal != FEWOP_GOAL_LATENCY) {
-        uint64_t before = terms_operations(terms);
-        terms = search_once(terms, &budget, RECIPE_ADDITIONS);
-        if (terms_operations(terms) + PROMISING_GAIN <= before && settings->effort == 2) {
-            terms_free(terms);
-            terms = search_portfolio(terms_of_graph(normal, settings), &budget);
-        }
+        terms = search_briefly(terms, &budget);
     } else {
         terms = search_portfolio(terms, &budget);
     }

@@ -5,8 +5,9 @@
 #include "ir/graph.h"
 #include "ir/settings.h"
 
-/* Normal form in, factored form out: the cheapest that the searches find at settings->effort. */
-Graph *factorize(const Graph *normal, const Settings *settings);
+/* Normal form in, factored form out: the cheapest that the searches find at settings->effort.
+ * That may be `normal` itself. */
+const Graph *factorize(const Graph *normal, const Settings *settings);
 
 /* Whether a SUM of a normal form is found to be a product or a power of sums. Its time depends on
  * that sum alone. */

@@ -71,16 +71,13 @@ static Terms *follow_recipe(Terms *terms, Budget *budget, Recipe recipe, uint64_
 }
 
 bool find_products(Terms *terms, Budget *budget) {
-    budget_start(budget, "finding products", allow(GREEDY, terms_size(terms)) / 4);
+    budget_start(budget, "finding products", allow(GREEDY, terms_size(terms)) / 8);
     return split_products(terms, budget);
 }
 
 Terms *search_once(Terms *plain, Budget *budget, Recipe recipe) {
     if (plain->normal->signature->is_parameter) {
         separate_parameters(plain);
-    }
-    if (recipe == RECIPE_ADDITIONS) {
-        find_products(plain, budget);
     }
     return follow_recipe(plain, budget, recipe, 0);
 }
@@ -163,20 +160,6 @@ static bool start_from_minors(Race *race, const Terms *plain) {
     return is_decisive;
 }
 
-static void start_from_structure(Race *race, const Terms *plain) {
-    if (plain->normal->signature->is_parameter) {
-        Terms *separated = terms_copy(plain);
-        separate_parameters(separated);
-        start_all(race, flatten(separated, FLATTEN_UNSHARED));
-    }
-    Terms *split = terms_copy(plain);
-    if (find_products(split, race->budget)) {
-        start_all(race, flatten(split, FLATTEN_UNSHARED));
-    } else {
-        terms_free(split);
-    }
-}
-
 /* Keeps at most `count` of the best, and none that is hopeless. */
 static void keep_best(Race *race, uint32_t count, double hopeless) {
     Candidate *list = race->candidates.items;
@@ -254,7 +237,11 @@ Terms *search_portfolio(Terms *plain, Budget *budget) {
     if (start_from_minors(&race, plain)) {
         terms_free(plain);
     } else {
-        start_from_structure(&race, plain);
+        if (plain->normal->signature->is_parameter) {
+            Terms *separated = terms_copy(plain);
+            separate_parameters(separated);
+            start_all(&race, flatten(separated, FLATTEN_UNSHARED));
+        }
         start_all(&race, plain);
     }
     run_race(&race, before);
