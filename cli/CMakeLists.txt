@@ -5,3 +5,22 @@ target_include_directories(fewop PRIVATE ${PROJECT_SOURCE_DIR})
 find_library(CSV_LIBRARY csv REQUIRED)
 target_link_libraries(fewop PRIVATE fewop_static ${CSV_LIBRARY} Threads::Threads m ${CMAKE_DL_LIBS})
 install(TARGETS fewop RUNTIME COMPONENT cli)
+
+# The manual page and the completions come from the table of options, by a program that must run here.
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
+  return()
+endif()
+file(GLOB describe_sources CONFIGURE_DEPENDS describe/*.c)
+add_executable(fewop_describe EXCLUDE_FROM_ALL ${describe_sources} usage.c)
+target_include_directories(fewop_describe PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+set(descriptions fewop.1 fewop.bash _fewop fewop.fish)
+add_custom_command(OUTPUT ${descriptions} COMMAND fewop_describe ${descriptions}
+                   DEPENDS fewop_describe)
+add_custom_target(fewop_descriptions ALL DEPENDS ${descriptions})
+
+set(here ${CMAKE_CURRENT_BINARY_DIR})
+set(share ${CMAKE_INSTALL_DATADIR})
+install(FILES ${here}/fewop.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${here}/fewop.bash DESTINATION ${share}/bash-completion/completions RENAME fewop)
+install(FILES ${here}/_fewop DESTINATION ${share}/zsh/site-functions)
+install(FILES ${here}/fewop.fish DESTINATION ${share}/fish/vendor_completions.d)

@@ -45,7 +45,8 @@ static bool evaluate_rows(Writer *writer) {
 }
 
 static void end_line(Bytes *text) {
-    text->items[text->count - 1] = '\n'; /* in place of the last cell's comma */
+    text->count -= text->count > 0; /* the last cell's comma */
+    list_push(text, '\n');
 }
 
 static void format_rows(Writer *writer) {

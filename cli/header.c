@@ -2,21 +2,24 @@
 
 #include <csv.h>
 
-enum { MOST_TITLE_ROWS = 1000 };
+enum { MOST_TITLE_LINES = 1000, MOST_HEADER_LINES = 50 };
 
 /* The first wins a tie: in a table of one column, a comma can only be a decimal mark. */
 static const char DELIMITERS[] = ";,\t|";
 
 typedef struct Search {
     const Inputs *inputs;
+    const char *text;
+    size_t length;
+    bool is_whole;
     size_t wanted;
+    size_t *named_in; /* per input, the last attempt that named it */
+    size_t attempt;
     Header row;
-    size_t *named_in; /* per input, the number of the last row that named it */
-    size_t row_number;
-    size_t named;
+    size_t named; /* how many of the wanted inputs the row names */
+    bool has_row_ended;
     Header best;
     size_t best_named;
-    bool is_over;
 } Search;
 
 void header_free(Header *header) {
@@ -27,88 +30,126 @@ void header_free(Header *header) {
     *header = (Header){0};
 }
 
+/* False unless this is the first column of the row to name an input. */
+static bool count_named(Search *search, size_t slot) {
+    if (slot == NO_SLOT || search->named_in[slot] == search->attempt) {
+        return false;
+    }
+    search->named_in[slot] = search->attempt;
+    search->named += !search->inputs->is_given[slot];
+    return true;
+}
+
 static void on_cell(void *text, size_t length, void *context) {
     Search *search = context;
-    if (search->is_over) {
-        return;
-    }
     Column column = {memory_format("%.*s", (int)length, (const char *)text), NO_SLOT};
-    if (length && !strchr("0123456789+-.", column.name[0])) {
+    if (!strchr("0123456789+-.", column.name[0])) {
         column.slot = inputs_find(search->inputs, column.name);
     }
-    if (column.slot != NO_SLOT && search->named_in[column.slot] != search->row_number) {
-        search->named_in[column.slot] = search->row_number;
-        search->named += !search->inputs->is_given[column.slot];
-    }
+    count_named(search, column.slot);
     list_push(&search->row.columns, column);
 }
 
-static bool is_row_better(const Search *search) {
-    if (search->named != search->best_named || !search->best.columns.count) {
-        return search->named >= search->best_named;
+/* "Mass" may stand for mass. But T is not t in a header that has other names just as they are. */
+static void match_other_cases(Search *search) {
+    bool has_exact_names = search->named > 0;
+    for (size_t i = 0; i < search->row.columns.count; i++) {
+        Column *column = &search->row.columns.items[i];
+        if (column->slot == NO_SLOT && !(has_exact_names && strlen(column->name) == 1)) {
+            size_t slot = inputs_find_in_any_case(search->inputs, column->name);
+            bool is_wanted = slot != NO_SLOT && !search->inputs->is_given[slot];
+            column->slot = is_wanted && count_named(search, slot) ? slot : NO_SLOT;
+        }
     }
-    return search->row.columns.count > search->best.columns.count &&
-           (search->named < search->wanted || search->row.rows_above <= search->best.rows_above);
 }
 
 static void on_row(int terminator, void *context) {
     (void)terminator;
-    Search *search = context;
-    if (search->is_over) {
-        return;
+    ((Search *)context)->has_row_ended = true;
+}
+
+static size_t next_line(const Search *search, size_t at) {
+    const char *text = search->text;
+    while (at < search->length && text[at] != '\n' && text[at] != '\r') {
+        at++;
     }
-    Header next = {.delimiter = search->row.delimiter, .rows_above = search->row.rows_above + 1};
-    search->is_over = search->named == search->wanted || next.rows_above > MOST_TITLE_ROWS;
-    if (is_row_better(search)) {
+    if (at + 1 < search->length && text[at] == '\r' && text[at + 1] == '\n') {
+        at++;
+    }
+    return at < search->length ? at + 1 : at;
+}
+
+/* Reads the row that starts at search->row.offset. False if the text ends too soon to tell. */
+static bool read_row(Search *search) {
+    search->attempt++;
+    search->named = 0;
+    search->has_row_ended = false;
+    struct csv_parser parser;
+    csv_init(&parser, CSV_REPALL_NL);
+    csv_set_delim(&parser, (unsigned char)search->row.delimiter);
+    size_t at = search->row.offset;
+    for (int lines = 0; !search->has_row_ended && lines < MOST_HEADER_LINES; lines++) {
+        size_t end = next_line(search, at);
+        csv_set_blk_size(&parser, end - at + 1);
+        csv_parse(&parser, search->text + at, end - at, on_cell, on_row, search);
+        at = end;
+    }
+    if (!search->has_row_ended && at == search->length && search->is_whole) {
+        csv_fini(&parser, on_cell, on_row, search);
+    }
+    csv_free(&parser);
+    match_other_cases(search);
+    return search->has_row_ended || at < search->length || search->is_whole;
+}
+
+static void keep_row_if_best(Search *search) {
+    bool is_best = search->named != search->best_named
+                       ? search->named > search->best_named
+                       : search->row.columns.count > search->best.columns.count;
+    if (search->has_row_ended && is_best) {
         header_free(&search->best);
         search->best = search->row;
         search->best_named = search->named;
     } else {
         header_free(&search->row);
     }
-    search->row = next;
-    search->named = 0;
-    search->row_number++;
-    /* Rows below a header that is already found need no look. */
-    search->is_over |=
-        search->best_named == search->wanted && next.rows_above > search->best.rows_above;
 }
 
-static void search_with(Search *search, char delimiter, const char *text, size_t length,
-                        bool is_whole) {
-    search->row = (Header){.delimiter = delimiter};
-    search->named = 0;
-    search->row_number++;
-    search->is_over = false;
-    struct csv_parser parser;
-    csv_init(&parser, 0);
-    csv_set_delim(&parser, (unsigned char)delimiter);
-    csv_set_blk_size(&parser, length + 1);
-    csv_parse(&parser, text, length, on_cell, on_row, search);
-    if (is_whole) {
-        csv_fini(&parser, on_cell, on_row, search);
+/* Each line is tried afresh, since a title need not balance its quotes. */
+static HeaderSearch search_lines(Search *search) {
+    size_t offset = 0;
+    for (size_t line = 1; line <= MOST_TITLE_LINES + 1; line++) {
+        bool is_cut_short = false;
+        for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
+            search->row = (Header){.delimiter = *delimiter, .offset = offset, .line = line};
+            is_cut_short |= !read_row(search);
+            keep_row_if_best(search);
+        }
+        if (search->best.columns.count && search->best_named == search->wanted) {
+            return HEADER_FOUND;
+        }
+        if (is_cut_short || offset == search->length) {
+            return is_cut_short ? HEADER_NEEDS_MORE_TEXT : HEADER_ABSENT;
+        }
+        offset = next_line(search, offset);
     }
-    csv_free(&parser);
-    header_free(&search->row);
+    return HEADER_ABSENT;
 }
 
 HeaderSearch header_find(Header *header, const Inputs *inputs, const char *text, size_t length,
                          bool is_whole) {
-    Search search = {.inputs = inputs, .named_in = memory_zeroed(inputs->count, sizeof(size_t))};
+    Search search = {.inputs = inputs,
+                     .text = text,
+                     .length = length,
+                     .is_whole = is_whole,
+                     .named_in = memory_zeroed(inputs->count, sizeof(size_t))};
     for (size_t slot = 0; slot < inputs->count; slot++) {
         search.wanted += !inputs->is_given[slot];
     }
-    bool has_seen_enough = is_whole;
-    for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
-        search_with(&search, *delimiter, text, length, is_whole);
-        has_seen_enough |= search.is_over;
-    }
+    HeaderSearch result = search_lines(&search);
     free(search.named_in);
     *header = search.best;
-    if (header->columns.count && search.best_named == search.wanted) {
-        return HEADER_FOUND;
-    }
-    return has_seen_enough ? HEADER_ABSENT : HEADER_NEEDS_MORE_TEXT;
+    return result;
 }
 
 static bool report_missing(const Header *header, const Inputs *inputs, const bool *has_value,

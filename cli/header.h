@@ -12,7 +12,8 @@ typedef struct Column {
 
 typedef struct Header {
     char delimiter;
-    size_t rows_above; /* not counting empty lines */
+    size_t offset; /* in bytes */
+    size_t line;
     LIST_OF(Column) columns;
 } Header;
 

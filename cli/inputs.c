@@ -1,46 +1,67 @@
 #include "cli/inputs.h"
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(((const NamedSlot *)a)->name, ((const NamedSlot *)b)->name);
-}
-
-static bool is_fortran(const Inputs *inputs) {
-    return inputs->dialect && strncmp(inputs->dialect, "fortran", strlen("fortran")) == 0;
-}
-
-static int compare_names_in_any_case(const void *a, const void *b) {
+static int compare_in_any_case(const void *a, const void *b) {
     return strcasecmp(((const NamedSlot *)a)->name, ((const NamedSlot *)b)->name);
 }
 
-typedef int Comparison(const void *a, const void *b);
+static int compare_names(const void *a, const void *b) {
+    int order = compare_in_any_case(a, b);
+    return order ? order : strcmp(((const NamedSlot *)a)->name, ((const NamedSlot *)b)->name);
+}
 
-static Comparison *name_order(const Inputs *inputs) {
-    return is_fortran(inputs) ? compare_names_in_any_case : compare_names;
+size_t inputs_find_in_any_case(const Inputs *inputs, const char *name) {
+    const NamedSlot *all = inputs->by_name;
+    const NamedSlot *found =
+        bsearch(&(NamedSlot){.name = name}, all, inputs->count, sizeof *all, compare_in_any_case);
+    if (!found || (found > all && compare_in_any_case(found - 1, found) == 0) ||
+        (found + 1 < all + inputs->count && compare_in_any_case(found + 1, found) == 0)) {
+        return NO_SLOT;
+    }
+    return found->slot;
 }
 
 static size_t find_spelled(const Inputs *inputs, const char *name) {
+    if (inputs->dialect && strncmp(inputs->dialect, "fortran", strlen("fortran")) == 0) {
+        return inputs_find_in_any_case(inputs, name);
+    }
     const NamedSlot *found = bsearch(&(NamedSlot){.name = name}, inputs->by_name, inputs->count,
-                                     sizeof *inputs->by_name, name_order(inputs));
+                                     sizeof *inputs->by_name, compare_names);
     return found ? found->slot : NO_SLOT;
+}
+
+/* The library knows that \[Alpha] is a letter, and that m[1, 2] is one name. So it spells a list's
+ * names, as the inputs of a kernel that does nothing. NULL if the list is not one of names. */
+static fewop_kernel *spell_names(const Inputs *inputs, const char *list) {
+    fewop_options options = FEWOP_OPTIONS_INIT;
+    options.from = inputs->dialect;
+    options.inputs = list;
+    options.isa = FEWOP_ISA_INTERP;
+    fewop_kernel *kernel;
+    fewop_compile("0", 1, &options, &kernel, NULL);
+    return kernel;
 }
 
 size_t inputs_find(const Inputs *inputs, const char *name) {
     size_t slot = find_spelled(inputs, name);
-    if (slot != NO_SLOT) {
-        return slot;
+    fewop_kernel *names = slot == NO_SLOT ? spell_names(inputs, name) : NULL;
+    if (names && fewop_input_count(names) == 1) {
+        slot = find_spelled(inputs, fewop_input_name(names, 0));
     }
-    /* The library knows that \[Alpha] is a letter, and m[1, 2] is m[1,2]: let it spell the name. */
-    fewop_options options = FEWOP_OPTIONS_INIT;
-    options.from = inputs->dialect;
-    options.inputs = name;
-    options.isa = FEWOP_ISA_INTERP;
-    fewop_kernel *speller;
-    if (fewop_compile("0", 1, &options, &speller, NULL) == FEWOP_OK &&
-        fewop_input_count(speller) == 1) {
-        slot = find_spelled(inputs, fewop_input_name(speller, 0));
-    }
-    fewop_free(speller);
+    fewop_free(names);
     return slot;
+}
+
+bool *inputs_among(const Inputs *inputs, const char *list) {
+    bool *is_named = memory_zeroed(inputs->count, sizeof(bool));
+    fewop_kernel *names = list ? spell_names(inputs, list) : NULL;
+    for (size_t i = 0; names && i < fewop_input_count(names); i++) {
+        size_t slot = find_spelled(inputs, fewop_input_name(names, i));
+        if (slot != NO_SLOT) {
+            is_named[slot] = true;
+        }
+    }
+    fewop_free(names);
+    return is_named;
 }
 
 char *inputs_list(const Inputs *inputs, const bool *is_left_out) {
@@ -81,17 +102,25 @@ bool value_parse(const char *text, fewop_type type, double *value) {
     return ok;
 }
 
-static bool assign(Inputs *inputs, const char *name, const char *value) {
-    size_t slot = inputs_require(inputs, name);
+bool assignment_parse(Assignment *assignment, const char *text, fewop_type type) {
+    const char *equals = strrchr(text, '=');
+    assignment->name = memory_format("%.*s", (int)(equals - text), text);
+    return value_parse(equals + 1, type, &assignment->value) ||
+           report_error("the value of '%s' is '%s', which is not a number", assignment->name,
+                        equals + 1);
+}
+
+static bool assign(Inputs *inputs, const Assignment *assignment) {
+    size_t slot = inputs_require(inputs, assignment->name);
     if (slot == NO_SLOT) {
         return false;
     }
     if (inputs->is_given[slot]) {
-        return report_error("'%s' is given twice", name);
+        return report_error("'%s' is given twice", assignment->name);
     }
     inputs->is_given[slot] = true;
-    return value_parse(value, fewop_kernel_type(inputs->kernel), &inputs->values[slot]) ||
-           report_error("the value of '%s' is '%s', which is not a number", name, value);
+    inputs->values[slot] = assignment->value;
+    return true;
 }
 
 bool inputs_assign(Inputs *inputs, const Run *run) {
@@ -105,14 +134,14 @@ bool inputs_assign(Inputs *inputs, const Run *run) {
     for (size_t slot = 0; slot < count; slot++) {
         inputs->by_name[slot] = (NamedSlot){fewop_input_name(run->kernel, slot), slot};
     }
-    qsort(inputs->by_name, count, sizeof *inputs->by_name, name_order(inputs));
+    qsort(inputs->by_name, count, sizeof *inputs->by_name, compare_names);
     bool ok = true;
     for (size_t i = 0; ok && i < run->assignments.count; i++) {
-        char *name = memory_format("%s", run->assignments.items[i]);
-        char *equals = strrchr(name, '=');
-        *equals = '\0';
-        ok = assign(inputs, name, equals + 1);
-        free(name);
+        Assignment assignment;
+        ok = assignment_parse(&assignment, run->assignments.items[i],
+                              fewop_kernel_type(run->kernel)) &&
+             assign(inputs, &assignment);
+        free(assignment.name);
     }
     return ok;
 }

@@ -29,8 +29,14 @@ void inputs_free(Inputs *inputs);
 /* The slot of a name, spelled in any way that the formula's dialect allows, or NO_SLOT. */
 size_t inputs_find(const Inputs *inputs, const char *name);
 
-/* The same, with a report for NO_SLOT. */
+/* The slot of the only input that has this name but for its letters' case, or NO_SLOT. */
+size_t inputs_find_in_any_case(const Inputs *inputs, const char *name);
+
+/* inputs_find, with a report for NO_SLOT. */
 size_t inputs_require(const Inputs *inputs, const char *name);
+
+/* Per input, whether a list such as "a,b", or NULL, names it. To be freed. */
+bool *inputs_among(const Inputs *inputs, const char *list);
 
 /* A NameList of the inputs for which `is_left_out`, if not NULL, is false. To be freed. */
 char *inputs_list(const Inputs *inputs, const bool *is_left_out);
@@ -40,6 +46,14 @@ void *inputs_typed_values(const Inputs *inputs);
 
 /* A number, or a formula without inputs such as pi/4. Reports nothing. */
 bool value_parse(const char *text, fewop_type type, double *value);
+
+typedef struct Assignment {
+    char *name; /* to be freed, whatever assignment_parse returns */
+    double value;
+} Assignment;
+
+/* Takes NAME=VALUE, which must have its equals sign. */
+bool assignment_parse(Assignment *assignment, const char *text, fewop_type type);
 
 /* Arrays of the kernel's type. */
 static inline size_t type_size(fewop_type type) {

@@ -3,8 +3,9 @@
 #include <signal.h>
 
 static bool (*const COMMAND_FUNCTIONS[COMMAND_COUNT])(Run *) = {
-    [COMMAND_OPT] = command_opt,
-    [COMMAND_EVAL] = command_eval,
+    [COMMAND_OPT] = command_opt,     [COMMAND_EVAL] = command_eval,
+    [COMMAND_BENCH] = command_bench, [COMMAND_EXPLAIN] = command_explain,
+    [COMMAND_CHECK] = command_check,
 };
 
 static bool print_about(const Arguments *arguments) {

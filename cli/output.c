@@ -134,6 +134,9 @@ bool output_write(Output *output, const char *bytes, size_t length) {
 }
 
 bool output_commit(Output *output) {
+    if (output->is_unwanted) {
+        return true;
+    }
     if (fflush(output->file) != 0 || ferror(output->file) ||
         (output->target && fsync(fileno(output->file)) != 0 && errno != EINVAL)) {
         return report_failure(output);

@@ -9,7 +9,8 @@
 typedef struct Output {
     FILE *file;
     const char *name;
-    char *target; /* the file to replace, after its symbolic links; NULL for a stream */
+    char *target;     /* the file to replace, after its symbolic links; NULL for a stream */
+    bool is_unwanted; /* committing then leaves the target as it is */
 } Output;
 
 /* NULL and "-" stand for standard output. */

@@ -144,6 +144,17 @@ bool report_library_error(const Source *source, const fewop_error *error) {
     return false;
 }
 
+void report_library_notes(const Source *source, const fewop_text *notes) {
+    for (size_t at = 0; at < notes->length; at++) {
+        size_t length = strcspn(notes->bytes + at, "\n");
+        print_place(source->name, 0, 0);
+        fputc(':', stderr);
+        print_visible(notes->bytes + at, length);
+        fputc('\n', stderr);
+        at += length;
+    }
+}
+
 void report_statistics(fewop_statistics statistics) {
     fewop_cost before = statistics.before;
     fewop_cost after = statistics.after;

@@ -15,6 +15,9 @@ bool report_in_file(const char *name, size_t line, const char *format, ...) PRIN
 /* With a window of the line and a caret, if the error has a place in `source`. */
 bool report_library_error(const Source *source, const fewop_error *error);
 
+/* Lines "line:column: note: ...", each after the name of the source. */
+void report_library_notes(const Source *source, const fewop_text *notes);
+
 void report_note(const char *format, ...) PRINTF_LIKE(1);
 void report_statistics(fewop_statistics statistics);
 

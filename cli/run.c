@@ -14,10 +14,10 @@ static bool is_assignment(const Run *run, const char *word, bool could_be_file) 
            !(could_be_file && access(word, F_OK) == 0);
 }
 
-static bool sort_operands(Run *run, const char *paths[2]) {
+static bool sort_operands(Run *run, const char *paths[MOST_INPUTS]) {
     const Arguments *arguments = run->arguments;
     const Command *command = &COMMANDS[arguments->command];
-    size_t most = arguments->command == COMMAND_CHECK ? 2 : 1;
+    size_t most = arguments->command == COMMAND_CHECK ? MOST_INPUTS : 1;
     size_t expressions = arguments->given[OPTION_EXPRESSION].count;
     size_t files = 0;
     if (expressions > most) {
@@ -44,7 +44,7 @@ static bool is_standard_input(const char *path) {
     return path && strcmp(path, "-") == 0;
 }
 
-static bool check_conflicts(const Run *run, const char *paths[2]) {
+static bool check_conflicts(const Run *run, const char *paths[MOST_INPUTS]) {
     int readers = is_standard_input(paths[0]) + is_standard_input(paths[1]) +
                   is_standard_input(run_option(run, OPTION_CSV));
     if (readers > 1) {
@@ -72,16 +72,15 @@ static bool choose_dialect(Run *run, size_t index) {
            report_in_file(input->source.name, 0, "%s", error.message);
 }
 
-static bool read_inputs(Run *run, const char *paths[2]) {
-    const Words *expressions = &run->arguments->given[OPTION_EXPRESSION];
-    size_t files = run->input_count - expressions->count;
-    for (size_t i = 0; i < run->input_count; i++) {
+static bool read_inputs(Run *run, const char *paths[MOST_INPUTS]) {
+    const char *const *expression = run->arguments->given[OPTION_EXPRESSION].items;
+    for (size_t i = 0; i < run->input_count && i < MOST_INPUTS; i++) {
         Input *input = &run->inputs[i];
         input->options = run->arguments->options;
         input->options.callbacks = run->links.callbacks.items;
         input->options.callback_count = run->links.callbacks.count;
-        if (i >= files) {
-            source_from_text(&input->source, expressions->items[i - files]);
+        if (!paths[i]) {
+            source_from_text(&input->source, *expression++);
         } else if (!source_read(&input->source, paths[i])) {
             return false;
         }
@@ -94,7 +93,7 @@ static bool read_inputs(Run *run, const char *paths[2]) {
 
 bool run_prepare(Run *run, const Arguments *arguments) {
     *run = (Run){.arguments = arguments};
-    const char *paths[2] = {NULL, NULL};
+    const char *paths[MOST_INPUTS] = {NULL, NULL};
     return sort_operands(run, paths) && check_conflicts(run, paths) &&
            links_load(&run->links, &arguments->given[OPTION_LINK]) && read_inputs(run, paths) &&
            output_open(&run->output, run_option(run, OPTION_IN_PLACE)

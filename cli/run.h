@@ -6,6 +6,8 @@
 #include "cli/output.h"
 #include "cli/report.h"
 
+enum { MOST_INPUTS = 2 };
+
 typedef struct Input {
     Source source;
     fewop_options options; /* with this input's dialect */
@@ -13,7 +15,7 @@ typedef struct Input {
 
 typedef struct Run {
     const Arguments *arguments;
-    Input inputs[2];
+    Input inputs[MOST_INPUTS];
     size_t input_count;
     Words assignments; /* NAME=VALUE */
     Links links;

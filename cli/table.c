@@ -30,7 +30,7 @@ typedef struct Reader {
     size_t row_size;     /* of a row's values, in bytes */
     size_t batch_rows;   /* the most in one batch */
     size_t columns_read; /* a row must reach this far */
-    size_t rows_to_skip; /* the title and the header */
+    bool is_in_header;
     size_t line;         /* where the current row starts */
     size_t lines_in_row; /* line breaks inside its cells */
     int last_terminator;
@@ -58,6 +58,11 @@ static bool fill(Table *table, size_t size) {
     return true;
 }
 
+static void drop_unread(Table *table, size_t length) {
+    table->unread.count -= length;
+    memmove(table->unread.items, table->unread.items + length, table->unread.count);
+}
+
 bool table_open(Table *table, const Run *run, const Inputs *inputs) {
     const char *mark = run_option(run, OPTION_DECIMAL);
     *table = (Table){.inputs = inputs, .mark = MARK_NONE};
@@ -69,9 +74,7 @@ bool table_open(Table *table, const Run *run, const Inputs *inputs) {
         return false;
     }
     Bytes *unread = &table->unread;
-    size_t skipped = byte_order_mark_length(unread->items, unread->count);
-    unread->count -= skipped;
-    memmove(unread->items, unread->items + skipped, unread->count);
+    drop_unread(table, byte_order_mark_length(unread->items, unread->count));
     while (header_find(&table->header, inputs, unread->items, unread->count, table->is_at_end) ==
                HEADER_NEEDS_MORE_TEXT &&
            unread->count < MOST_ROW_BYTES) {
@@ -85,6 +88,7 @@ bool table_open(Table *table, const Run *run, const Inputs *inputs) {
                               "the file has zero bytes, as UTF-16 text and workbooks do: save it "
                               "as CSV in UTF-8");
     }
+    drop_unread(table, table->header.offset);
     return header_check(&table->header, inputs, table->name);
 }
 
@@ -140,7 +144,7 @@ static void on_cell(void *cell, size_t length, void *context) {
     const Header *header = &reader->table->header;
     const char *text = cell ? cell : "";
     size_t index = reader->column++;
-    if (!reader->ok || reader->rows_to_skip) {
+    if (!reader->ok || reader->is_in_header) {
         reader->lines_in_row += count_line_breaks(text, length);
         return;
     }
@@ -210,8 +214,8 @@ static bool finish_row(Reader *reader) {
 
 static void on_row(int terminator, void *context) {
     Reader *reader = context;
-    if (reader->rows_to_skip) {
-        reader->rows_to_skip -= reader->column > 0;
+    if (reader->is_in_header) {
+        reader->is_in_header = false;
     } else if (reader->is_row_blank) {
         reader->rows.text.count = reader->row_start;
     } else if (reader->ok) {
@@ -239,7 +243,7 @@ static bool parse(Reader *reader, const char *text, size_t length) {
         if (csv_error(parser) != CSV_EPARSE) {
             return report_error("out of memory");
         }
-        if (parser->quoted && !reader->rows_to_skip) {
+        if (parser->quoted) {
             return report_open_quote(reader);
         }
         csv_set_opts(parser, LENIENT);
@@ -281,8 +285,8 @@ bool table_read(Table *table, RowConsumer *consume, void *context) {
                      .type = type,
                      .row_size = inputs->count * type_size(type),
                      .batch_rows = 1 + BATCH_VALUES / values_per_row,
-                     .rows_to_skip = table->header.rows_above + 1,
-                     .line = 1,
+                     .is_in_header = true,
+                     .line = table->header.line,
                      .ok = true};
     for (size_t i = 0; i < table->header.columns.count; i++) {
         if (table->header.columns.items[i].slot != NO_SLOT) {

@@ -1,0 +1,14 @@
+#include "cli/progress.h"
+#include "cli/run.h"
+
+bool command_explain(Run *run) {
+    Input *input = &run->inputs[0];
+    fewop_text result;
+    fewop_error error;
+    progress_begin(&input->options);
+    fewop_status status =
+        fewop_explain(input->source.text, input->source.length, &input->options, &result, &error);
+    progress_end(&input->options);
+    return status == FEWOP_OK ? run_write(run, &result)
+                              : report_library_error(&input->source, &error);
+}
