@@ -6,7 +6,7 @@ import csv
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import yardstick
@@ -32,11 +32,16 @@ class Row:
     ours: Count
     peers: dict[str, Count | Absent]
 
-    @property
+    @cached_property
     def best(self) -> int | None:
         """The fewest that any peer reaches: on record for the corpus, else as measured here."""
-        measured = [peer.operations for peer in self.peers.values() if isinstance(peer, Count)]
-        return _recorded().get(self.case.name, min(measured, default=None))
+        if self.case.name in _recorded():
+            return _recorded()[self.case.name]
+        counts = [*self.peers.values()] + [
+            _peer(f"FORM {level}", self.case, partial(form.optimized, self.case, level, True))
+            for level in ("O2", "O3", "O4")
+        ]
+        return min((count.operations for count in counts if isinstance(count, Count)), default=None)
 
     @property
     def gain(self) -> float | None:
@@ -65,20 +70,20 @@ def _count(name: str, case: Case, optimize: Callable[[], tuple[str, Usage]]) -> 
     return Count(operations, growth, usage)
 
 
+def _peer(name: str, case: Case, optimize: Callable[[], tuple[str, Usage]]) -> Count | Absent:
+    try:
+        return _count(name, case, optimize) if plan.wants_contender(name) else Absent("-")
+    except Absent as reason:
+        return reason
+
+
 def _peers(case: Case) -> dict[str, Count | Absent]:
-    peers: dict[str, Count | Absent] = {}
-    for name, optimize in {
+    optimizers = {
         "FORM O4": partial(form.optimized, case),
         "SymPy": partial(algebra.shared_by, "sympy", case),
         "SymEngine": partial(algebra.shared_by, "symengine", case),
-    }.items():
-        try:
-            peers[name] = (
-                _count(name, case, optimize) if plan.wants_contender(name) else Absent("-")
-            )
-        except Absent as reason:
-            peers[name] = reason
-    return peers
+    }
+    return {name: _peer(name, case, optimize) for name, optimize in optimizers.items()}
 
 
 def _ours(case: Case, *flags: str) -> Count:

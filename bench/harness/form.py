@@ -1,4 +1,4 @@
-"""FORM at level O4, its strongest.
+"""FORM's optimizer, by default at O4, its longest search.
 
 FORM optimizes polynomials. So each call and each reciprocal becomes a symbol, whose argument is
 optimized as one more output, and FORM's statements are put in an order that can run afterwards.
@@ -26,7 +26,7 @@ Local H = {total};
 Bracket h;
 .sort
 Format nospaces;
-Format O4;
+Format {level};
 #optimize H
 Bracket h;
 .sort
@@ -41,7 +41,8 @@ Bracket h;
 class Polynomials:
     """Writes expressions for FORM, and collects what must be computed outside it."""
 
-    def __init__(self) -> None:
+    def __init__(self, keep_sums: bool) -> None:
+        self.keep_sums = keep_sums  # as symbols too, or FORM expands the products that hold them
         self.parts: list[str] = []
         self.atoms: dict[str, str] = {}  # from a definition to its symbol
         self._names: dict[Any, str] = {}
@@ -59,29 +60,35 @@ class Polynomials:
         return self.atoms.setdefault(definition, f"atom{len(self.atoms)}")
 
     def _write(self, e: Any) -> str:
-        if e.is_Add or e.is_Mul:
-            terms = sorted(e.args, key=str)  # hash order would make FORM's result vary
-            return "(" + ("\n+" if e.is_Add else "*").join(map(self._write, terms)) + ")"
+        operands = sorted(e.args, key=str)  # hash order would make FORM's result vary
+        if e.is_Add:
+            return "(" + "\n+".join(map(self._write, operands)) + ")"
+        if e.is_Mul:
+            return "(" + "*".join(map(self._factor, operands)) + ")"
         if e.is_Pow:
             return self._power(*e.args)
         if e.is_Function:
             return self._atom(f"{type(e).__name__.lower()}({self.part(e.args[0])})")
         return str(e).rstrip("_") if e.is_Symbol else f"({e})"
 
+    def _factor(self, e: Any) -> str:
+        return self._atom(self.part(e)) if e.is_Add and self.keep_sums else self._write(e)
+
     def _power(self, base: Any, exponent: Any) -> str:
         if str(base) == "E":
             return self._atom(f"exp({self.part(exponent)})")
         if exponent.is_Integer and exponent > 0:
-            return f"{self._write(base)}^{exponent}"
+            return f"{self._factor(base)}^{exponent}"
         name = self.part(base)
         if not exponent.is_Integer:
             name, exponent = self._atom(f"sqrt({name})"), 2 * exponent
         return f"{name if exponent > 0 else self._atom(f'1/{name}')}^{abs(exponent)}"
 
 
-def _script(polynomials: Polynomials, input_count: int) -> str:
+def _script(polynomials: Polynomials, input_count: int, level: str) -> str:
     numbers = range(1, len(polynomials.parts) + 1)
     return SCRIPT.format(
+        level=level,
         symbols=",".join(
             ["h", *(f"x{i}" for i in range(input_count)), *polynomials.atoms.values()]
         ),
@@ -111,19 +118,20 @@ def _program(case: Case, definitions: dict[str, str], results: list[str]) -> str
     return "\n".join(lines + [f"{name} = {value};" for name, value in zip(case.outputs, results)])
 
 
-def optimized(case: Case) -> tuple[str, Usage]:
+def optimized(case: Case, level: str = "O4", keep_sums: bool = False) -> tuple[str, Usage]:
     """FORM's program, and what the FORM process alone took to find it."""
     text = case.text_for_peers
 
     def make(folder: Path) -> Usage:
-        polynomials = Polynomials()
+        polynomials = Polynomials(keep_sums)
         results = [polynomials.part(output) for output in read(text, case.inputs)]
-        (folder / "job.frm").write_text(_script(polynomials, len(case.inputs)))
+        (folder / "job.frm").write_text(_script(polynomials, len(case.inputs), level))
         usage = run_limited(["form", "-q", "job.frm"], folder)
         definitions = _definitions((folder / "optimized").read_text())
         definitions |= {name: definition for definition, name in polynomials.atoms.items()}
         (folder / "out").write_text(_program(case, definitions, results))
         return usage
 
-    entry = stored(("form", SCRIPT, processor(), text), make, peer=True, timed=True)
+    key = ("form", SCRIPT.replace("{level}", level), processor(), text) + ("kept",) * keep_sums
+    entry = stored(key, make, peer=True, timed=not keep_sums)
     return (entry.folder / "out").read_text(), entry.usage
