@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from . import arrays, counts, features, kernels, publish, small, variants
+from . import arrays, counts, features, kernels, programs, publish, small, variants
 from .plan import plan
 from .report import Report, targets_table
 from .timing import wrong_values
@@ -29,6 +29,10 @@ SECTIONS: dict[str, tuple[Callable[[], Report], str]] = {
     "arrays": (arrays.arrays, "short formulas over arrays"),
     "threads": (arrays.threads, "two threads against one"),
     "features": (features.features, "each feature of the language and of embedding"),
+    "scale": (
+        lambda: programs.run(["fewop"], sys.executable, "bench/scale/scale.py"),
+        "formulas of extreme size and depth",
+    ),
 }
 
 

@@ -64,8 +64,9 @@ def _count(name: str, case: Case, optimize: Callable[[], tuple[str, Usage]]) -> 
 
     entry = stored(("count", case.text, text), make)
     operations, equal, growth = json.loads((entry.folder / "verdict.json").read_text())
-    # A peer's expanded form may round far worse than the input. That is shown, not refused.
-    if not equal and (name == "fewop" or growth < 64):
+    if not equal and name != "fewop" and growth > 1000:
+        raise Absent("loses digits")  # expanding a product of sums can do that
+    if not equal:
         wrong_values.append(f"{case.name}, {name}: not equal to the input")
     return Count(operations, growth, usage)
 
