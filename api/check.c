@@ -91,9 +91,7 @@ static Measurement measure(const Check *check, uint32_t slot, const Ball *exact)
     long double bound = exact->radius[RADIUS_COARSE];
     long double blamed = fmaxl(fmaxl(errors[WRITTEN], bound), last_place);
     measurement.bound = (double)(bound / last_place);
-    /* At a pole, a/0 + b/0 may be NaN where (a + b)/0 is infinite: neither passes for a value. */
-    bool is_pole = isnan(measurement.exact) && isinf(measurement.values[OPTIMIZED]);
-    measurement.excess = isinf(blamed) || is_pole ? 0 : (double)(errors[OPTIMIZED] / blamed);
+    measurement.excess = isinf(blamed) ? 0 : (double)(errors[OPTIMIZED] / blamed);
     return measurement;
 }
 
@@ -197,10 +195,11 @@ static void print_verdict(const Check *check, Buffer *text) {
                       check->undefined, total);
     }
     if (check->settled < total) {
-        buffer_format(text,
-                      "Left out: %zu of %zu values, at the edge of a domain or a step, or far "
-                      "out of range.\n",
-                      total - check->settled, total);
+        buffer_format(
+            text,
+            "Left out: %zu of %zu values, at a pole, at the edge of a domain or a step, or far "
+            "out of range.\n",
+            total - check->settled, total);
     }
     if (check->worse) {
         buffer_format(text,

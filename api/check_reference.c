@@ -266,6 +266,7 @@ static void evaluate_operation(Reference *reference, const Step *step, Ball *res
         uint32_t index = reference->steps.operands.items[step->first_operand + i];
         reference->operands[i] = &reference->registers[index];
         reference->centers[i] = reference->registers[index].center;
+        result->is_past_pole |= reference->registers[index].is_past_pole;
     }
     if (!precise_is_feasible(step->op, reference->centers)) {
         mpfr_set_nan(result->center);
@@ -275,6 +276,7 @@ static void evaluate_operation(Reference *reference, const Step *step, Ball *res
     }
     bool is_rounded = apply(reference, step, result->center) != 0;
     result->size = size_of(result->center);
+    result->is_past_pole |= mpfr_inf_p(result->center);
     long double roundings[RADIUS_COUNT] = {is_rounded, count_roundings(reference, step)};
     for (int kind = 0; kind < RADIUS_COUNT; kind++) {
         long double radius = inherited_radius(reference, step, result, kind);
@@ -314,10 +316,15 @@ static void evaluate_leaf(Reference *reference, Node node, const double *inputs,
         node.op == OP_INPUT ? 0 : coarse_constant_radius(reference, result, is_rounded);
 }
 
+static bool is_settled(const Reference *reference, const Ball *value) {
+    long double last_place = unit_in_last_place(value->size, reference->type);
+    return value->radius[RADIUS_OWN] <= ldexpl(last_place, -SETTLED_BITS);
+}
+
 const Ball *reference_output(const Reference *reference, uint32_t slot) {
     const Ball *output = &reference->registers[reference->steps.outputs.items[slot]];
-    long double last_place = unit_in_last_place(output->size, reference->type);
-    return output->radius[RADIUS_OWN] <= ldexpl(last_place, -SETTLED_BITS) ? output : NULL;
+    bool is_arbitrary = output->is_past_pole && mpfr_nan_p(output->center);
+    return is_settled(reference, output) && !is_arbitrary ? output : NULL;
 }
 
 /* Returns whether that settled every output. */
@@ -332,6 +339,7 @@ static bool evaluate_at_level(Reference *reference, size_t level, const double *
     for (uint32_t i = 0; i < steps->list.count; i++) {
         const Step *step = &steps->list.items[i];
         Ball *result = &reference->registers[step->result];
+        result->is_past_pole = false;
         if (step->op == OP_INPUT || step->op == OP_NUMBER || step->op == OP_CONSTANT) {
             evaluate_leaf(reference, graph_node(reference->written, step->node), inputs, result);
         } else {
@@ -339,7 +347,7 @@ static bool evaluate_at_level(Reference *reference, size_t level, const double *
         }
     }
     for (uint32_t slot = 0; slot < steps->outputs.count; slot++) {
-        if (!reference_output(reference, slot)) {
+        if (!is_settled(reference, &reference->registers[steps->outputs.items[slot]])) {
             return false;
         }
     }
@@ -348,10 +356,10 @@ static bool evaluate_at_level(Reference *reference, size_t level, const double *
 
 uint64_t reference_evaluate(Reference *reference, const double *inputs) {
     uint64_t work = 0;
-    bool is_settled = false;
-    for (size_t level = 0; level < COUNT_OF(PRECISIONS) && !is_settled; level++) {
+    bool is_done = false;
+    for (size_t level = 0; level < COUNT_OF(PRECISIONS) && !is_done; level++) {
         reference->work = reference->steps.outputs.count;
-        is_settled = evaluate_at_level(reference, level, inputs);
+        is_done = evaluate_at_level(reference, level, inputs);
         work += reference->work * (uint64_t)(PRECISIONS[level] / PRECISIONS[0]);
     }
     return work;

@@ -25,6 +25,7 @@ typedef struct Ball {
     mpfr_t center;
     long double size; /* of the center */
     long double radius[RADIUS_COUNT];
+    bool is_past_pole; /* it is infinite, or computed from what is */
 } Ball;
 
 typedef struct Reference Reference;
@@ -35,7 +36,8 @@ Reference *reference_new(const Graph *written, fewop_type type, Coarseness coars
 uint64_t reference_evaluate(Reference *reference, const double *inputs);
 
 /* Valid until the next evaluation. NULL where no precision settles the value: at the very edge of
- * a domain or a step, or far outside the range of doubles. */
+ * a domain or a step, or far outside the range of doubles. NULL too for a NaN that comes of a pole,
+ * since a/0 + b/0 can be one where (a + b)/0 is not. */
 const Ball *reference_output(const Reference *reference, uint32_t slot);
 
 /* The spacing of `type` at a value of this size. */

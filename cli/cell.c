@@ -53,8 +53,10 @@ static bool take_space(Span *span) {
     return false;
 }
 
-static bool take_sign(Span *span) {
-    return !take(span, '+') && take(span, '-');
+static inline bool take_sign(Span *span) {
+    char sign = span->at < span->end ? *span->at : '\0';
+    span->at += (sign == '+') | (sign == '-'); /* signs are random, so without a branch */
+    return sign == '-';
 }
 
 static size_t take_digits(Span *span, uint64_t *digits) {
@@ -108,13 +110,14 @@ static long double round_to(fewop_type type, long double value) {
     return type == FEWOP_TYPE_F32 ? (long double)(float)value : (long double)(double)value;
 }
 
+static const long double POWERS[MOST_EXACT_POWER + 1] = {
+    1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
+    1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L,
+    1e20L, 1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
+
 /* Several times faster than strtod. The digits and the power are exact in a long double, so their
  * product is rounded once; rounding it again is harmless unless it lies just halfway. */
 static bool convert_quickly(const Decimal *decimal, fewop_type type, double *value) {
-    static const long double POWERS[MOST_EXACT_POWER + 1] = {
-        1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
-        1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L,
-        1e20L, 1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
     ptrdiff_t power = decimal->exponent;
     if (LDBL_MANT_DIG < 64 || decimal->digit_count > MOST_EXACT_DIGITS ||
         labs(power) > MOST_EXACT_POWER) {
@@ -124,8 +127,8 @@ static bool convert_quickly(const Decimal *decimal, fewop_type type, double *val
     long double wide = power < 0 ? digits / POWERS[-power] : digits * POWERS[power];
     long double rounded = round_to(type, wide);
     long double mirrored = wide + (wide - rounded);
-    *value = decimal->is_negative ? -(double)rounded : (double)rounded;
-    return wide == rounded || round_to(type, mirrored) != mirrored;
+    *value = copysign((double)rounded, 0.5 - decimal->is_negative);
+    return (wide == rounded) | (round_to(type, mirrored) != mirrored);
 }
 
 static bool is_among(Span span, const char *const *words) {

@@ -9,7 +9,7 @@ typedef struct Columns {
     size_t rows;
 } Columns;
 
-static bool keep_rows(Rows *rows, void *context) {
+static bool keep_rows(const Rows *rows, void *context) {
     Columns *columns = context;
     const Inputs *inputs = columns->inputs;
     fewop_type type = fewop_kernel_type(inputs->kernel);

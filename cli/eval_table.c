@@ -1,13 +1,6 @@
-/* Reading a table costs about as much as writing it, so a second thread evaluates and writes each
- * batch while the first reads the next. */
 #include "cli/eval_table.h"
 
 #include "cli/table.h"
-
-#include <pthread.h>
-
-/* A smaller batch is the table's last, or is done before a thread could start. */
-enum { LEAST_THREADED_BYTES = 1 << 14 };
 
 typedef struct Writer {
     const Inputs *inputs;
@@ -16,31 +9,26 @@ typedef struct Writer {
     size_t output_count;
     void *constants;       /* per input, in the kernel's type */
     fewop_column *columns; /* the inputs, then the outputs */
-    Rows rows;
     Bytes results;
     Bytes text;
-    bool may_use_thread;
-    bool has_thread;
-    pthread_t thread;
-    bool ok;
 } Writer;
 
-static bool evaluate_rows(Writer *writer) {
+static bool evaluate_rows(Writer *writer, const Rows *rows) {
     const Inputs *inputs = writer->inputs;
     size_t size = type_size(writer->type);
-    list_reserve(&writer->results, writer->rows.count * writer->output_count * size);
+    list_reserve(&writer->results, rows->count * writer->output_count * size);
     fewop_column *in = writer->columns;
     fewop_column *out = in + inputs->count;
     for (size_t slot = 0; slot < inputs->count; slot++) {
         bool is_given = inputs->is_given[slot];
-        char *row = is_given ? writer->constants : writer->rows.values.items;
+        char *row = is_given ? writer->constants : rows->values.items;
         in[slot] = (fewop_column){row + slot * size, is_given ? 0 : inputs->count * size};
     }
     for (size_t slot = 0; slot < writer->output_count; slot++) {
         out[slot] =
             (fewop_column){writer->results.items + slot * size, writer->output_count * size};
     }
-    return fewop_map_strided(inputs->kernel, writer->rows.count, in, out) == FEWOP_OK ||
+    return fewop_map_strided(inputs->kernel, rows->count, in, out) == FEWOP_OK ||
            report_error("out of memory");
 }
 
@@ -49,8 +37,7 @@ static void end_line(Bytes *text) {
     list_push(text, '\n');
 }
 
-static void format_rows(Writer *writer) {
-    const Rows *rows = &writer->rows;
+static void format_rows(Writer *writer, const Rows *rows) {
     Bytes text = writer->text;
     size_t result = 0;
     for (size_t row = 0, start = 0; row < rows->count; start = rows->text_ends.items[row++]) {
@@ -66,40 +53,15 @@ static void format_rows(Writer *writer) {
     writer->text = text;
 }
 
-static void *write_rows(void *context) {
+static bool write_rows(const Rows *rows, void *context) {
     Writer *writer = context;
-    writer->ok = !writer->rows.count || evaluate_rows(writer);
-    if (writer->ok) {
-        format_rows(writer);
-        writer->ok = output_write(writer->output, writer->text.items, writer->text.count);
-        writer->text.count = 0;
-    }
-    return NULL;
-}
-
-static bool wait_for_writer(Writer *writer) {
-    if (writer->has_thread) {
-        pthread_join(writer->thread, NULL);
-        writer->has_thread = false;
-    }
-    return writer->ok;
-}
-
-static bool take_rows(Rows *rows, void *context) {
-    Writer *writer = context;
-    if (!wait_for_writer(writer)) {
+    if (rows->count && !evaluate_rows(writer, rows)) {
         return false;
     }
-    Rows written = writer->rows;
-    writer->rows = *rows;
-    *rows = written;
-    writer->has_thread = writer->may_use_thread &&
-                         writer->rows.text.count >= LEAST_THREADED_BYTES &&
-                         pthread_create(&writer->thread, NULL, write_rows, writer) == 0;
-    if (!writer->has_thread) {
-        write_rows(writer);
-    }
-    return writer->has_thread || writer->ok;
+    format_rows(writer, rows);
+    bool ok = output_write(writer->output, writer->text.items, writer->text.count);
+    writer->text.count = 0;
+    return ok;
 }
 
 static int compare_strings(const void *a, const void *b) {
@@ -159,19 +121,15 @@ bool evaluate_table(Run *run, const Inputs *inputs) {
                      .output = &run->output,
                      .type = fewop_kernel_type(run->kernel),
                      .output_count = fewop_output_count(run->kernel),
-                     .constants = inputs_typed_values(inputs),
-                     .may_use_thread = run->arguments->options.threads != 1,
-                     .ok = true};
+                     .constants = inputs_typed_values(inputs)};
     writer.columns = memory_zeroed(inputs->count + writer.output_count, sizeof(fewop_column));
     Table table;
     bool ok = table_open(&table, run, inputs);
     if (ok) {
         format_header(&writer, &table.header);
-        ok = table_read(&table, take_rows, &writer);
+        ok = table_read(&table, write_rows, &writer);
     }
-    ok = wait_for_writer(&writer) && ok;
     table_close(&table);
-    rows_free(&writer.rows);
     free(writer.results.items);
     free(writer.text.items);
     free(writer.columns);

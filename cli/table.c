@@ -1,6 +1,9 @@
+/* Splitting the text into cells costs about as much as all that follows, so a second thread
+ * converts and consumes each batch while the first splits the next. */
 #include "cli/table.h"
 
 #include <csv.h>
+#include <pthread.h>
 #include <unistd.h>
 
 enum {
@@ -9,36 +12,35 @@ enum {
     BATCH_BYTES = 1 << 20,
     MOST_ROW_MEBIBYTES = 64,
     MOST_ROW_BYTES = MOST_ROW_MEBIBYTES << 20,
-    QUOTED_SIZE = 40,
+    CACHE_LINE_BYTES = 64,
     LENIENT = CSV_REPALL_NL | CSV_EMPTY_IS_NULL,
     STRICT = LENIENT | CSV_STRICT | CSV_STRICT_FINI
 };
 
-/* What the cells so far say about a mark being the decimal one. */
-typedef struct Evidence {
-    bool is_certain;
-    size_t doubtful_line; /* of the first cell like 1,234; 0 when there is none */
-    char doubtful_cell[QUOTED_SIZE];
-} Evidence;
+typedef struct Worker {
+    _Alignas(CACHE_LINE_BYTES) Cells cells;
+    Converter converter;
+    RowConsumer *consume;
+    void *context;
+    bool ok;
+} Worker;
 
 typedef struct Reader {
     Table *table;
     struct csv_parser parser;
-    RowConsumer *consume;
-    void *context;
-    fewop_type type;
-    size_t row_size;     /* of a row's values, in bytes */
+    Worker *worker;
+    bool has_thread;
+    pthread_t thread;
     size_t batch_rows;   /* the most in one batch */
     size_t columns_read; /* a row must reach this far */
     bool is_in_header;
-    size_t line;         /* where the current row starts */
-    size_t lines_in_row; /* line breaks inside its cells */
+    size_t line; /* where the current row starts */
     int last_terminator;
     size_t column;
-    bool is_row_blank;
-    size_t row_start; /* in rows.text */
-    Rows rows;
-    Evidence evidence[MARK_NONE];
+    bool has_lone_quotes; /* "" is how a table of one column spells an empty cell */
+    size_t row_start;     /* in cells.text */
+    Cells cells;
+    char *fault; /* in the current row; reported only if the rows above have none */
     bool ok;
 } Reader;
 
@@ -65,7 +67,9 @@ static void drop_unread(Table *table, size_t length) {
 
 bool table_open(Table *table, const Run *run, const Inputs *inputs) {
     const char *mark = run_option(run, OPTION_DECIMAL);
-    *table = (Table){.inputs = inputs, .mark = MARK_NONE};
+    *table = (Table){.inputs = inputs,
+                     .mark = MARK_NONE,
+                     .may_use_thread = run->arguments->options.threads != 1};
     if (mark) {
         table->mark = strcmp(mark, "point") == 0 ? MARK_POINT : MARK_COMMA;
     }
@@ -100,138 +104,107 @@ void table_close(Table *table) {
     free(table->unread.items);
 }
 
-void rows_free(Rows *rows) {
-    free(rows->values.items);
-    free(rows->text.items);
-    free(rows->text_ends.items);
+static void *work(void *context) {
+    Worker *worker = context;
+    worker->ok = batch_convert(&worker->converter, &worker->cells) &&
+                 worker->consume(&worker->converter.rows, worker->context);
+    return NULL;
 }
 
-static int quoted_length(size_t length) {
-    return length < QUOTED_SIZE ? (int)length : QUOTED_SIZE - 1;
-}
-
-static bool read_input_cell(Reader *reader, const Column *column, const char *text, size_t length) {
-    Rows *rows = &reader->rows;
-    CellNumber number;
-    if (!cell_read_number(text, length, reader->type, reader->table->mark, &number, &rows->text)) {
-        return report_in_file(reader->table->name, reader->line,
-                              "'%.*s' in column '%s' is not a number", quoted_length(length), text,
-                              column->name);
+static bool wait_for_worker(Reader *reader) {
+    if (reader->has_thread) {
+        pthread_join(reader->thread, NULL);
+        reader->has_thread = false;
     }
-    list_reserve(&rows->values, reader->row_size);
-    typed_store(rows->values.items + rows->values.count, reader->type, column->slot, number.value);
-    if (number.mark != MARK_NONE) {
-        Evidence *evidence = &reader->evidence[number.mark];
-        evidence->is_certain |= !number.is_doubtful;
-        if (number.is_doubtful && !evidence->doubtful_line) {
-            evidence->doubtful_line = reader->line;
-            memcpy(evidence->doubtful_cell, text, (size_t)quoted_length(length));
-        }
-    }
-    return true;
+    return reader->worker->ok;
 }
 
-static size_t count_line_breaks(const char *text, size_t length) {
+static bool hand_over(Reader *reader, bool may_use_thread) {
+    if (!wait_for_worker(reader)) {
+        return false;
+    }
+    Cells spent = reader->worker->cells;
+    reader->worker->cells = reader->cells;
+    spent.text.count = spent.ends.count = spent.lines.count = 0;
+    list_reserve(&spent.text, 1);
+    reader->cells = spent;
+    reader->has_thread =
+        may_use_thread && pthread_create(&reader->thread, NULL, work, reader->worker) == 0;
+    if (!reader->has_thread) {
+        work(reader->worker);
+    }
+    return reader->has_thread || reader->worker->ok;
+}
+
+static bool fail(Reader *reader, char *fault) {
+    reader->fault = fault;
+    return reader->ok = false;
+}
+
+static void on_cell(void *text, size_t length, void *context) {
+    Reader *reader = context;
+    const Header *header = &reader->table->header;
+    if (reader->column++ < header->columns.count) {
+        bytes_append(&reader->cells.text, text, length);
+        list_push(&reader->cells.ends, reader->cells.text.count);
+        reader->has_lone_quotes = text && header->columns.count == 1;
+    } else if (length && reader->ok) {
+        fail(reader,
+             memory_format(
+                 "this row has more cells than the header's %zu%s", header->columns.count,
+                 header->delimiter == ',' ? ": a cell that holds a comma must be in quotes" : ""));
+    }
+}
+
+static size_t count_line_breaks(const char *text, const char *end) {
     size_t count = 0;
-    for (size_t i = 0; i < length; i++) {
-        count += text[i] == '\n';
+    for (; (text = memchr(text, '\n', (size_t)(end - text))); text++) {
+        count++;
     }
     return count;
 }
 
-static void on_cell(void *cell, size_t length, void *context) {
-    Reader *reader = context;
+static bool keep_row(Reader *reader) {
     const Header *header = &reader->table->header;
-    const char *text = cell ? cell : "";
-    size_t index = reader->column++;
-    if (!reader->ok || reader->is_in_header) {
-        reader->lines_in_row += count_line_breaks(text, length);
-        return;
-    }
-    if (index >= header->columns.count) {
-        reader->ok = !length || report_in_file(reader->table->name, reader->line,
-                                               "this row has more cells than the header's %zu%s",
-                                               header->columns.count,
-                                               header->delimiter == ','
-                                                   ? ": a cell that holds a comma must be in quotes"
-                                                   : "");
-        return;
-    }
-    const Column *column = &header->columns.items[index];
-    if (column->slot != NO_SLOT) {
-        reader->ok = read_input_cell(reader, column, text, length);
-    } else {
-        reader->lines_in_row += count_line_breaks(text, length);
-        cell_write_text(&reader->rows.text, text, length);
-    }
-    list_push(&reader->rows.text, ',');
-    /* A lone "" is how a table of one column spells an empty cell. */
-    reader->is_row_blank &= !length && !(cell && header->columns.count == 1);
-}
-
-/* 1,234 was read as a fraction. That stands if other cells, or else the delimiter, agree. */
-static bool check_marks(const Reader *reader) {
-    const Header *header = &reader->table->header;
-    for (Mark mark = 0; mark < MARK_NONE; mark++) {
-        const Evidence *evidence = &reader->evidence[mark];
-        bool has_semicolons = header->delimiter == ';' && header->columns.count > 1;
-        bool is_usual = has_semicolons == (mark == MARK_COMMA);
-        bool is_decimal = !reader->evidence[!mark].is_certain && (evidence->is_certain || is_usual);
-        if (evidence->doubtful_line && !is_decimal) {
-            return report_in_file(reader->table->name, evidence->doubtful_line,
-                                  "'%s' could be a fraction or a count of thousands: say which "
-                                  "mark is the decimal one, with --decimal point or comma",
-                                  evidence->doubtful_cell);
-        }
-    }
-    return true;
-}
-
-static bool hand_over(Reader *reader) {
-    Rows *rows = &reader->rows;
-    bool ok = check_marks(reader) && reader->consume(rows, reader->context);
-    rows->count = rows->values.count = rows->text.count = rows->text_ends.count = 0;
-    return ok;
-}
-
-static bool finish_row(Reader *reader) {
-    const Header *header = &reader->table->header;
-    Rows *rows = &reader->rows;
+    Cells *cells = &reader->cells;
     if (reader->column < reader->columns_read) {
-        return report_in_file(reader->table->name, reader->line, "this row ends before column '%s'",
-                              header->columns.items[reader->columns_read - 1].name);
+        return fail(reader, memory_format("this row ends before column '%s'",
+                                          header->columns.items[reader->columns_read - 1].name));
     }
     for (size_t index = reader->column; index < header->columns.count; index++) {
-        list_push(&rows->text, ',');
+        list_push(&cells->ends, cells->text.count);
     }
-    list_reserve(&rows->values, reader->row_size);
-    rows->values.count += reader->row_size;
-    list_push(&rows->text_ends, rows->text.count);
-    rows->count++;
-    return (rows->count < reader->batch_rows && rows->text.count < BATCH_BYTES) ||
-           hand_over(reader);
+    list_push(&cells->lines, reader->line);
+    return (cells->lines.count < reader->batch_rows && cells->text.count < BATCH_BYTES) ||
+           hand_over(reader, reader->table->may_use_thread);
 }
 
 static void on_row(int terminator, void *context) {
     Reader *reader = context;
-    if (reader->is_in_header) {
-        reader->is_in_header = false;
-    } else if (reader->is_row_blank) {
-        reader->rows.text.count = reader->row_start;
-    } else if (reader->ok) {
-        reader->ok = finish_row(reader);
+    Cells *cells = &reader->cells;
+    if (!reader->ok) {
+        return;
     }
-    bool ends_crlf = terminator == '\n' && reader->last_terminator == '\r' && !reader->column;
-    reader->line += reader->lines_in_row + !ends_crlf;
+    size_t lines = count_line_breaks(cells->text.items + reader->row_start,
+                                     cells->text.items + cells->text.count);
+    lines += !(terminator == '\n' && reader->last_terminator == '\r' && !reader->column);
+    bool is_blank = cells->text.count == reader->row_start && !reader->has_lone_quotes;
+    if (reader->is_in_header || is_blank) {
+        cells->text.count = reader->row_start;
+        cells->ends.count = cells->lines.count * reader->table->header.columns.count;
+    } else if (!keep_row(reader)) {
+        reader->ok = false;
+        return;
+    }
+    reader->line += lines;
     reader->last_terminator = terminator;
-    reader->lines_in_row = reader->column = 0;
-    reader->is_row_blank = true;
-    reader->row_start = reader->rows.text.count;
+    reader->column = 0;
+    reader->is_in_header = reader->has_lone_quotes = false;
+    reader->row_start = cells->text.count;
 }
 
-static bool report_open_quote(const Reader *reader) {
-    return report_in_file(reader->table->name, reader->line,
-                          "a quoted cell of this row does not end at a closing quote");
+static bool fail_at_quote(Reader *reader) {
+    return fail(reader, memory_format("a quoted cell of this row does not end at a closing quote"));
 }
 
 /* A quote inside a bare cell (5" pipe) is only a character. Text after a closing quote is refused,
@@ -241,21 +214,22 @@ static bool parse(Reader *reader, const char *text, size_t length) {
     size_t at = csv_parse(parser, text, length, on_cell, on_row, reader);
     while (reader->ok && at < length) {
         if (csv_error(parser) != CSV_EPARSE) {
-            return report_error("out of memory");
+            return fail(reader, memory_format("out of memory"));
         }
         if (parser->quoted) {
-            return report_open_quote(reader);
+            return fail_at_quote(reader);
         }
         csv_set_opts(parser, LENIENT);
         at += csv_parse(parser, text + at, 1, on_cell, on_row, reader);
         csv_set_opts(parser, STRICT);
         at += csv_parse(parser, text + at, length - at, on_cell, on_row, reader);
     }
-    size_t held = csv_get_buffer_size(parser) + reader->rows.text.count - reader->row_start;
-    return reader->ok && (held <= MOST_ROW_BYTES ||
-                          report_in_file(reader->table->name, reader->line,
-                                         "this row is over %d MiB long: is a quote left open?",
-                                         MOST_ROW_MEBIBYTES));
+    size_t held = csv_get_buffer_size(parser) + reader->cells.text.count - reader->row_start;
+    if (reader->ok && held > MOST_ROW_BYTES) {
+        fail(reader, memory_format("this row is over %d MiB long: is a quote left open?",
+                                   MOST_ROW_MEBIBYTES));
+    }
+    return reader->ok;
 }
 
 static bool parse_all(Reader *reader) {
@@ -270,34 +244,50 @@ static bool parse_all(Reader *reader) {
         }
     }
     if (csv_fini(&reader->parser, on_cell, on_row, reader) != 0) {
-        return report_open_quote(reader);
+        return fail_at_quote(reader);
     }
-    return reader->ok && hand_over(reader);
+    return reader->ok;
+}
+
+static size_t count_columns_read(const Header *header) {
+    size_t count = header->columns.count;
+    while (count && header->columns.items[count - 1].slot == NO_SLOT) {
+        count--;
+    }
+    return count;
 }
 
 bool table_read(Table *table, RowConsumer *consume, void *context) {
     const Inputs *inputs = table->inputs;
-    fewop_type type = fewop_kernel_type(inputs->kernel);
-    size_t values_per_row = 1 + inputs->count + fewop_output_count(inputs->kernel);
-    Reader reader = {.table = table,
+    size_t values_per_row =
+        table->header.columns.count + inputs->count + fewop_output_count(inputs->kernel);
+    Worker worker = {.converter = {.table_name = table->name,
+                                   .header = &table->header,
+                                   .inputs = inputs,
+                                   .mark = table->mark},
                      .consume = consume,
                      .context = context,
-                     .type = type,
-                     .row_size = inputs->count * type_size(type),
+                     .ok = true};
+    Reader reader = {.table = table,
+                     .worker = &worker,
                      .batch_rows = 1 + BATCH_VALUES / values_per_row,
+                     .columns_read = count_columns_read(&table->header),
                      .is_in_header = true,
                      .line = table->header.line,
                      .ok = true};
-    for (size_t i = 0; i < table->header.columns.count; i++) {
-        if (table->header.columns.items[i].slot != NO_SLOT) {
-            reader.columns_read = i + 1;
-        }
-    }
+    list_reserve(&reader.cells.text, 1);
     csv_init(&reader.parser, STRICT);
     csv_set_delim(&reader.parser, (unsigned char)table->header.delimiter);
     csv_set_blk_size(&reader.parser, READ_SIZE);
-    bool ok = parse_all(&reader);
+    bool ok = parse_all(&reader) && hand_over(&reader, false);
+    if (wait_for_worker(&reader) && reader.fault &&
+        batch_convert(&worker.converter, &reader.cells)) {
+        report_in_file(table->name, reader.line, "%s", reader.fault);
+    }
     csv_free(&reader.parser);
-    rows_free(&reader.rows);
+    free(reader.fault);
+    cells_free(&reader.cells);
+    cells_free(&worker.cells);
+    rows_free(&worker.converter.rows);
     return ok;
 }

@@ -85,7 +85,7 @@ class Tables(CommandTest):
             ("x,y\n1,5,2,5\n", ":2: error: this row has more cells"),
             ("x,y\r\n1,2\r\n\r\n3\r\n", ":4: error: this row ends before column 'y'"),
             ('n,x,y\n"a\nb",1,2\nc,12 kg,2\n', ":4: error: '12 kg' in column 'x' is not"),
-            ("x,y\n1 2,3\n", "not a number"),
+            ("x,y\n1 2,3\n4,5,6\n", ":2: error: '1 2' in column 'x' is not a number"),
             ("x;y\n1.23.456;3\n", "not a number"),
             ("x,y\n-,3\n", "not a number"),
             ('x,y,n\n1,2,"open\n3,4,b\n', ":2: error: a quoted cell"),
