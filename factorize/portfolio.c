@@ -31,7 +31,7 @@ static const Allowance SIFTING[EFFORTS] = {
 
 /* By the number of operations. */
 static const Allowance ANNEALING[EFFORTS] = {
-    {0, 0, 0}, {0, 0, 0}, {16000, 0, 60 * MILLION}, {800000, 20 * MILLION, 1500 * MILLION}};
+    {0, 0, 0}, {0, 0, 0}, {4000, 0, 60 * MILLION}, {800000, 20 * MILLION, 1500 * MILLION}};
 
 static uint64_t allow(Allowance allowance, uint64_t size) {
     uint64_t units = allowance.each * size;
@@ -86,7 +86,7 @@ typedef struct Candidate {
     Terms *terms;
     double score;
     uint64_t operations;
-    double heat; /* for its next annealing */
+    double heat; /* of its next annealing, relative to the usual */
 } Candidate;
 
 DEFINE_SORT(sort_candidates, Candidate, a->score < b->score)
@@ -116,7 +116,7 @@ static Candidate judge(Race *race, Terms *terms, double heat) {
 }
 
 static void enter(Race *race, Terms *terms) {
-    const double heats[] = {20, 28, 14, 24};
+    const double heats[] = {1, 1.1, 0.7, 1.25};
     Candidate candidate = judge(race, terms, heats[race->candidates.count % COUNT_OF(heats)]);
     array_push(race->arena, &race->candidates, candidate);
 }
@@ -170,6 +170,13 @@ static void keep_best(Race *race, uint32_t count, double hopeless) {
     }
 }
 
+/* Heat undoes structure that takes time to find again. */
+static double heat_for(uint64_t units, uint32_t operations) {
+    const double least = 12, most = 30, units_per_degree = 500;
+    double heat = least + (double)units / (operations + 1) / units_per_degree;
+    return heat < most ? heat : most;
+}
+
 /* Anneals a candidate, afresh from its sums if `renews`. It keeps the result if that is better. */
 static void train(Race *race, Candidate *candidate, uint64_t units, bool renews) {
     const double cooling = 0.6;
@@ -180,7 +187,7 @@ static void train(Race *race, Candidate *candidate, uint64_t units, bool renews)
     }
     Circuit *circuit = circuit_of_terms(start);
     budget_start(race->budget, "annealing", units);
-    anneal(circuit, race->budget, candidate->heat, random_next(&race->random));
+    anneal(circuit, race->budget, candidate->heat * heat_for(units, circuit->operations), random_next(&race->random));
     Candidate trained = judge(race, circuit_to_terms(circuit), candidate->heat);
     circuit_free(circuit);
     terms_free(start);
@@ -196,10 +203,11 @@ static void train(Race *race, Candidate *candidate, uint64_t units, bool renews)
 /* What to spend on annealing. At the default effort, a small formula is wanted soon, and one that
  * the starts have hardly improved has little more to give. */
 static uint64_t annealing_units(const Settings *settings, uint64_t before, uint64_t operations) {
-    enum { SMALL = 200, LEAST_IF_ASKED = MILLION / 2, LEAST_PER_OPERATION = 1200 };
+    enum { SMALL = 160, MIDDLING = 400, BONUS = 28000, LEAST_IF_ASKED = MILLION / 2, LEAST_PER_OPERATION = 1200 };
     uint64_t gain = before > operations ? before - operations : 0;
     uint64_t size = settings->effort == 2 && 4 * gain < operations ? 4 * gain : operations;
     uint64_t units = allow(ANNEALING[settings->effort], size);
+    units += units ? BONUS * (size < MIDDLING ? size : MIDDLING) : 0;
     if (settings->effort == 2 && size < SMALL) {
         units = units * size / SMALL * size / SMALL;
         if (settings->goal != FEWOP_GOAL_SPEED && units < LEAST_IF_ASKED) {

@@ -167,10 +167,7 @@ static Minors expand(Expansion *expansion, const Side sides[2], Layout layout) {
 /* Redefines the sum if it is `scale` times the resultant, or minus that. */
 static bool try_sides(Terms *terms, Variable sum, const Side sides[2], Number scale,
                       Layout layout) {
-    Residue wanted = 0;
-    for (uint32_t i = 0; i < terms_length(terms, sum); i++) {
-        wanted = residue_add(wanted, terms_residue(terms, terms_monomials(terms, sum)[i]));
-    }
+    Residue wanted = terms_residue_of_sum(terms, terms_monomials(terms, sum), terms_length(terms, sum));
     Expansion expansion = {.terms = terms, .arena = arena_new(terms->job)};
     Minors whole = expand(&expansion, sides, layout);
     Minor determinant = whole.count ? whole.items[0] : (Minor){0};

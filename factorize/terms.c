@@ -115,6 +115,14 @@ Residue terms_residue(const Terms *terms, Monomial monomial) {
     return value;
 }
 
+Residue terms_residue_of_sum(const Terms *terms, const Monomial *monomials, uint32_t count) {
+    Residue total = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        total = residue_add(total, terms_residue(terms, monomials[i]));
+    }
+    return total;
+}
+
 /* ---- Coefficients ---- */
 
 bool terms_allow_size(const Terms *terms, double size) {

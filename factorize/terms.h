@@ -127,5 +127,6 @@ uint64_t terms_logarithm(const Terms *terms, Monomial monomial);
 
 /* A monomial's fingerprint, where variable v has the value residue_random(v). */
 Residue terms_residue(const Terms *terms, Monomial monomial);
+Residue terms_residue_of_sum(const Terms *terms, const Monomial *monomials, uint32_t count);
 
 #endif
