@@ -15,13 +15,14 @@
 typedef struct Addend {
     Monomial monomial;
     uint64_t logarithm;
+    uint64_t outline; /* each unit of an exponent flips one bit */
     double coefficient;
     uint32_t block; /* NO_ID once it has been joined */
     uint32_t place; /* in its block */
     uint32_t stamp;
 } Addend;
 
-/* An addend as its block lists it. Each unit of an exponent flips one bit of the outline. */
+/* An addend as its block lists it, for quick scanning. */
 typedef struct Member {
     uint64_t outline;
     uint32_t addend;
@@ -35,7 +36,7 @@ typedef struct Block {
 
 typedef struct Occurrence {
     uint32_t addend[2];
-    uint32_t next;
+    uint32_t next; /* of the same divisor; until it is recorded, the divisor's hash */
 } Occurrence;
 
 typedef struct Divisor {
@@ -53,17 +54,18 @@ typedef struct Extractor {
     uint64_t seed;
     uint32_t highest_degree;
     uint32_t stamp;
-    uint8_t *first_bit; /* per variable, in outlines */
+    uint8_t *first_bit; /* in outlines, for each of the old variables */
+    uint32_t old_variables;
     ARRAY(Addend) addends;
     ARRAY(Block) blocks;
     ARRAY(Occurrence) occurrences;
     ARRAY(Divisor) divisors;
     IdTable table; /* its 32 bits of hash stand for the key: a clash only wastes a step */
-    IdArray grown, chosen;
+    IdArray grown, chosen, sieve;
     Queue queue;
 } Extractor;
 
-enum { RECORD_WORK = 16, OUTLINE_BITS = 64 };
+enum { PAIR_WORK = 2, RECORD_WORK = 8, OUTLINE_BITS = 64 };
 
 static uint32_t distance(uint64_t a, uint64_t b) {
     uint64_t bits = a ^ b;
@@ -73,12 +75,12 @@ static uint32_t distance(uint64_t a, uint64_t b) {
            56;
 }
 
-static uint64_t outline_of(const Extractor *extractor, Monomial monomial, uint32_t old_variables) {
+static uint64_t outline_of(const Extractor *extractor, Monomial monomial) {
     uint64_t outline = 0;
     for (uint32_t i = 0; i < monomial.count; i++) {
         Factor factor = terms_factors(extractor->binomials.terms, monomial)[i];
-        uint32_t bit =
-            factor.node < old_variables ? extractor->first_bit[factor.node] : factor.node;
+        uint32_t bit = factor.node < extractor->old_variables ? extractor->first_bit[factor.node]
+                                                              : factor.node;
         for (uint32_t j = 0; j < factor.exponent && j < OUTLINE_BITS; j++) {
             outline ^= UINT64_C(1) << (bit + j) % OUTLINE_BITS;
         }
@@ -86,54 +88,93 @@ static uint64_t outline_of(const Extractor *extractor, Monomial monomial, uint32
     return outline;
 }
 
-static void record(Extractor *extractor, uint32_t first, uint32_t second, uint32_t degree) {
-    const Addend *a = &extractor->addends.items[first];
-    const Addend *b = &extractor->addends.items[second];
+static uint32_t hash_of_quotient(const Addend *a, const Addend *b) {
     uint64_t quotient = a->logarithm - b->logarithm;
+    const Addend *pair[] = {a, b};
     bool flip = quotient >> 63;
-    double ratio = flip ? b->coefficient / a->coefficient : a->coefficient / b->coefficient;
-    uint64_t hash = hash_mix(flip ? -quotient : quotient, rough_bits(ratio));
+    double ratio = pair[flip]->coefficient / pair[!flip]->coefficient;
+    return hash_mix(hash_mix(0, flip ? -quotient : quotient), rough_bits(ratio));
+}
+
+static void record(Extractor *extractor, Occurrence occurrence) {
+    uint32_t hash = occurrence.next;
     IdProbe probe = id_table_probe(&extractor->table, hash);
     uint32_t id = id_probe_next(&probe);
     if (id == NO_ID) {
+        const Addend *addends = extractor->addends.items;
+        uint32_t degree =
+            distance(addends[occurrence.addend[0]].outline, addends[occurrence.addend[1]].outline);
         id = extractor->divisors.count;
         array_push(extractor->arena, &extractor->divisors,
                    (Divisor){.occurrences = NO_ID, .degree = degree});
         id_table_insert(extractor->arena, &extractor->table, hash, id);
     }
     Divisor *divisor = &extractor->divisors.items[id];
-    array_push(extractor->arena, &extractor->occurrences,
-               (Occurrence){{first, second}, divisor->occurrences});
-    divisor->occurrences = extractor->occurrences.count - 1;
+    occurrence.next = divisor->occurrences;
+    divisor->occurrences = extractor->occurrences.count;
+    extractor->occurrences.items[extractor->occurrences.count++] = occurrence;
     if (++divisor->count > 1 && !divisor->has_grown) {
         divisor->has_grown = true;
         array_push(extractor->arena, &extractor->grown, id);
     }
-    extractor->budget->spent += RECORD_WORK;
 }
 
-/* Pairs a block's member with those before it. */
-static void record_pairs(Extractor *extractor, const Block *block, uint32_t place) {
-    Member member = block->members[place];
-    if (!budget_spend(extractor->budget, place / 2)) {
-        return;
+/* Lists the pairs of an addend with those before it in its block, after the occurrences. */
+static void list_pairs(Extractor *extractor, uint32_t id) {
+    const Addend *addends = extractor->addends.items;
+    const Addend *addend = &addends[id];
+    const Member *members = extractor->blocks.items[addend->block].members;
+    array_reserve(extractor->arena, &extractor->occurrences, addend->place + 1);
+    Occurrence *pairs = extractor->occurrences.items + extractor->occurrences.count;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < addend->place; i++) {
+        pairs[count].addend[1] = members[i].addend;
+        count += distance(addend->outline, members[i].outline) <= extractor->highest_degree;
     }
-    for (uint32_t i = 0; i < place; i++) {
-        uint32_t degree = distance(member.outline, block->members[i].outline);
-        if (degree <= extractor->highest_degree) {
-            record(extractor, member.addend, block->members[i].addend, degree);
+    for (uint32_t i = 0; i < count; i++) {
+        pairs[i].addend[0] = id;
+        pairs[i].next = hash_of_quotient(addend, &addends[pairs[i].addend[1]]);
+    }
+    extractor->occurrences.count += count;
+    extractor->budget->spent += addend->place / 2 + PAIR_WORK * (uint64_t)count;
+}
+
+/* Records the pairs that the addends from `first` on have brought. Most quotients occur once and
+ * never will again, so a sieve of two bits for each hash drops them before they cost a lookup. Only
+ * two joined addends can have the quotient of an earlier pair. */
+static void record_pairs(Extractor *extractor, uint32_t first) {
+    uint32_t start = extractor->occurrences.count;
+    for (uint32_t id = first; id < extractor->addends.count && budget_spend(extractor->budget, 1);
+         id++) {
+        list_pairs(extractor, id);
+    }
+    const Occurrence *pairs = extractor->occurrences.items;
+    uint32_t end = extractor->occurrences.count;
+    uint32_t words = (end - start) / 2 + 1;
+    array_reserve(extractor->arena, &extractor->sieve, words);
+    uint32_t *sieve = memset(extractor->sieve.items, 0, words * sizeof *sieve);
+    for (uint32_t i = start; i < end; i++) {
+        uint32_t *word = &sieve[(uint64_t)pairs[i].next * words >> 32];
+        uint32_t once = 1U << pairs[i].next % 16 * 2;
+        *word |= once | (*word & once) << 1;
+    }
+    extractor->occurrences.count = start;
+    for (uint32_t i = start; i < end; i++) {
+        uint32_t word = sieve[(uint64_t)pairs[i].next * words >> 32];
+        if (word >> pairs[i].next % 16 * 2 & 2 || (first > 0 && pairs[i].addend[1] >= first)) {
+            record(extractor, pairs[i]);
         }
     }
+    extractor->budget->spent += RECORD_WORK * (uint64_t)(extractor->occurrences.count - start);
 }
 
-static void add_addend(Extractor *extractor, uint32_t block_id, Monomial monomial,
-                       uint32_t old_variables) {
+static void add_addend(Extractor *extractor, uint32_t block_id, Monomial monomial) {
     const Terms *terms = extractor->binomials.terms;
     Block *block = &extractor->blocks.items[block_id];
-    block->members[block->count] =
-        (Member){outline_of(extractor, monomial, old_variables), extractor->addends.count};
+    uint64_t outline = outline_of(extractor, monomial);
+    block->members[block->count] = (Member){outline, extractor->addends.count};
     array_push(extractor->arena, &extractor->addends,
-               (Addend){monomial, terms_logarithm(terms, monomial),
+               (Addend){monomial, terms_logarithm(terms, monomial), outline,
                         terms_value(terms, monomial.coefficient), block_id, block->count++, 0});
 }
 
@@ -192,7 +233,7 @@ static void choose_occurrences(Extractor *extractor, Divisor *divisor) {
     }
 }
 
-static void join_chosen(Extractor *extractor, uint32_t old_variables) {
+static void join_chosen(Extractor *extractor) {
     /* All leave before any joins, so that no pair is recorded only to lapse. */
     uint32_t *chosen = extractor->chosen.items;
     for (uint32_t i = 0; i < extractor->chosen.count; i++) {
@@ -206,10 +247,9 @@ static void join_chosen(Extractor *extractor, uint32_t old_variables) {
         Monomial joined = binomials_join(&extractor->binomials,
                                          extractor->addends.items[occurrence.addend[0]].monomial,
                                          extractor->addends.items[occurrence.addend[1]].monomial);
-        add_addend(extractor, occurrence.next, joined, old_variables);
-        const Block *block = &extractor->blocks.items[occurrence.next];
-        record_pairs(extractor, block, block->count - 1);
+        add_addend(extractor, occurrence.next, joined);
     }
+    record_pairs(extractor, extractor->addends.count - extractor->chosen.count);
 }
 
 /* ---- Fitting the budget ---- */
@@ -229,6 +269,7 @@ static void assign_bits(Extractor *extractor) {
         next += width;
     }
     extractor->first_bit = bits;
+    extractor->old_variables = terms->variables.count;
 }
 
 static uint64_t count_pairs(const Terms *terms, IdArray sums, uint64_t block_size) {
@@ -256,7 +297,7 @@ static void make_blocks(Extractor *extractor, uint64_t most_pairs) {
                 array_push(extractor->arena, &extractor->blocks, block);
             }
             add_addend(extractor, extractor->blocks.count - 1,
-                       terms_monomials(terms, sums.items[i])[j], terms->variables.count);
+                       terms_monomials(terms, sums.items[i])[j]);
         }
     }
 }
@@ -301,14 +342,11 @@ void share_additions(Terms *terms, Budget *budget, uint64_t seed) {
                            .arena = arena,
                            .budget = budget,
                            .seed = seed};
-    uint32_t old_variables = terms->variables.count;
     assign_bits(&extractor);
     make_blocks(&extractor, budget_left(budget) / 3);
-    extractor.highest_degree = affordable_degree(&extractor, budget_left(budget) / RECORD_WORK / 4);
-    for (uint32_t i = 0; i < extractor.addends.count; i++) {
-        Addend addend = extractor.addends.items[i];
-        record_pairs(&extractor, &extractor.blocks.items[addend.block], addend.place);
-    }
+    extractor.highest_degree =
+        affordable_degree(&extractor, budget_left(budget) / (PAIR_WORK + RECORD_WORK) / 2);
+    record_pairs(&extractor, 0);
     offer_grown(&extractor);
     /* Past its budget it records no more pairs, and finishes with those that it has. */
     while (extractor.queue.count && !terms->job->cancelled) {
@@ -324,7 +362,7 @@ void share_additions(Terms *terms, Budget *budget, uint64_t seed) {
             continue;
         }
         *divisor = (Divisor){.occurrences = NO_ID, .degree = divisor->degree};
-        join_chosen(&extractor, old_variables);
+        join_chosen(&extractor);
         offer_grown(&extractor);
     }
     write_sums(&extractor);

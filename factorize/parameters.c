@@ -43,7 +43,8 @@ static Parted part(Separator *separator, Monomial monomial) {
 
 /* The variable for the collected coefficient, or for its negative. */
 static Variable intern_coefficient(Separator *separator, Number *sign) {
-    Residue value = terms_residue_of_sum(separator->terms, separator->coefficient.items, separator->coefficient.count);
+    Residue value = terms_residue_of_sum(separator->terms, separator->coefficient.items,
+                                         separator->coefficient.count);
     Residue negated = residue_negate(value);
     uint64_t hash = value < negated ? value : negated;
     IdProbe probe = id_table_probe(&separator->known, hash);

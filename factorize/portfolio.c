@@ -187,7 +187,8 @@ static void train(Race *race, Candidate *candidate, uint64_t units, bool renews)
     }
     Circuit *circuit = circuit_of_terms(start);
     budget_start(race->budget, "annealing", units);
-    anneal(circuit, race->budget, candidate->heat * heat_for(units, circuit->operations), random_next(&race->random));
+    anneal(circuit, race->budget, candidate->heat * heat_for(units, circuit->operations),
+           random_next(&race->random));
     Candidate trained = judge(race, circuit_to_terms(circuit), candidate->heat);
     circuit_free(circuit);
     terms_free(start);
@@ -203,7 +204,13 @@ static void train(Race *race, Candidate *candidate, uint64_t units, bool renews)
 /* What to spend on annealing. At the default effort, a small formula is wanted soon, and one that
  * the starts have hardly improved has little more to give. */
 static uint64_t annealing_units(const Settings *settings, uint64_t before, uint64_t operations) {
-    enum { SMALL = 160, MIDDLING = 400, BONUS = 28000, LEAST_IF_ASKED = MILLION / 2, LEAST_PER_OPERATION = 1200 };
+    enum {
+        SMALL = 160,
+        MIDDLING = 400,
+        BONUS = 28000,
+        LEAST_IF_ASKED = MILLION / 2,
+        LEAST_PER_OPERATION = 1200
+    };
     uint64_t gain = before > operations ? before - operations : 0;
     uint64_t size = settings->effort == 2 && 4 * gain < operations ? 4 * gain : operations;
     uint64_t units = allow(ANNEALING[settings->effort], size);

@@ -167,7 +167,8 @@ static Minors expand(Expansion *expansion, const Side sides[2], Layout layout) {
 /* Redefines the sum if it is `scale` times the resultant, or minus that. */
 static bool try_sides(Terms *terms, Variable sum, const Side sides[2], Number scale,
                       Layout layout) {
-    Residue wanted = terms_residue_of_sum(terms, terms_monomials(terms, sum), terms_length(terms, sum));
+    Residue wanted =
+        terms_residue_of_sum(terms, terms_monomials(terms, sum), terms_length(terms, sum));
     Expansion expansion = {.terms = terms, .arena = arena_new(terms->job)};
     Minors whole = expand(&expansion, sides, layout);
     Minor determinant = whole.count ? whole.items[0] : (Minor){0};
