@@ -61,7 +61,7 @@ static Candidate choose(const Graph *written, const Settings *settings) {
     }
     Candidate careful = search(written, &safe, false);
     Candidate free = search(written, settings, false);
-    return free.score < careful.score ? free : careful;
+    return free.score <= careful.score ? free : careful;
 }
 
 DEFINE_SORT(sort_ids, NodeId, *a < *b)

@@ -173,8 +173,9 @@ static Operand join_terms(Trees *trees, uint32_t next_product, bool make) {
 }
 
 static uint32_t choose_chains(Trees *trees, const Operand *terms, uint32_t count) {
-    /* What an instruction is worth in cycles of one sum's depth, when much else runs beside it. */
-    enum { INSTRUCTION_CYCLES = 12, FEWEST_WORTH_SPLITTING = 4 };
+    /* What an instruction is worth in cycles of one sum's depth: the work that fusion saves, or
+     * much more when other work runs beside the sum. */
+    enum { WORK_CYCLES = 1, INSTRUCTION_CYCLES = 12, FEWEST_WORTH_SPLITTING = 4 };
     uint32_t products = trees->products.count;
     if (!trees->settings->fma) {
         return products;
@@ -195,7 +196,7 @@ static uint32_t choose_chains(Trees *trees, const Operand *terms, uint32_t count
     for (uint32_t chains = best; chains <= products; chains += 1 + chains / 3) {
         start_chains(trees, terms, count, chains);
         int64_t cost = join_terms(trees, chains, false).ready;
-        cost += for_latency ? 0 : (int64_t)chains * INSTRUCTION_CYCLES;
+        cost += (int64_t)chains * (for_latency ? WORK_CYCLES : INSTRUCTION_CYCLES);
         if (cost < least) {
             least = cost;
             best = chains;

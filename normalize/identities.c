@@ -244,11 +244,13 @@ static uint32_t find_term(const Graph *graph, Node sum, NodeId monomial) {
     return low < node_arity(sum) && terms[low].node == monomial ? low : NO_ID;
 }
 
-/* m*sin(x)^2 + m*cos(x)^2 = m, and m*cosh(x)^2 - m*sinh(x)^2 = m, for term `index` of a copy. */
+/* m*sin(x)^2 + m*cos(x)^2 = m, and m*cosh(x)^2 - m*sinh(x)^2 = m, for term `index` of a copy
+ * of the sum. The partner may have more than is taken from it. */
 static void merge_squares(Rewriter *rewriter, Node sum, Term *terms, uint32_t index) {
     Graph *graph = rewriter->graph;
     Term term = terms[index];
-    for (uint32_t i = 0; i < factor_count(graph, term.node); i++) {
+    for (uint32_t i = 0; term.coefficient != NUMBER_ZERO && i < factor_count(graph, term.node);
+         i++) {
         Factor factor = factor_at(graph, term.node, i);
         Node node = graph_node(graph, factor.node);
         if (factor.exponent < 2 || (node.op != OP_COS && node.op != OP_COSH)) {
@@ -257,11 +259,15 @@ static void merge_squares(Rewriter *rewriter, Node sum, Term *terms, uint32_t in
         NodeId other = graph_unary(graph, node.op == OP_COS ? OP_SIN : OP_SINH, node.operand[0]);
         NodeId monomial = replace_square(rewriter, term.node, i, other);
         uint32_t partner = find_term(graph, sum, monomial);
-        Number wanted =
+        if (partner == NO_ID || terms[partner].node != monomial) {
+            continue;
+        }
+        Number taken =
             node.op == OP_COS ? term.coefficient : number_negate(graph->job, term.coefficient);
-        if (partner != NO_ID && terms[partner].node == monomial &&
-            terms[partner].coefficient == wanted) {
-            terms[partner].coefficient = NUMBER_ZERO;
+        if (number_compare(graph->job, number_divide(graph->job, terms[partner].coefficient, taken),
+                           NUMBER_ONE) >= 0) {
+            terms[partner].coefficient =
+                number_subtract(graph->job, terms[partner].coefficient, taken);
             terms[index].node = replace_square(rewriter, term.node, i, NO_NODE);
             return;
         }

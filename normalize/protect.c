@@ -100,8 +100,7 @@ static void protect_error_terms(const Graph *written, Arena *arena, NodeSurvey *
         known[id] = fraction_of(written, id, known);
         known[id].has_group = known[id].has_group || survey[id].is_closed || node.op == OP_FMA;
         bool is_sum = node.op == OP_ADD || node.op == OP_SUBTRACT || node.op == OP_FMA;
-        if (is_sum && known[id].above == 0 && known[id].has_group &&
-            known[node.operand[node_arity(node) - 1]].above != 0) {
+        if (is_sum && known[id].above == 0 && known[id].has_group) {
             survey[id].is_exact = true;
         }
     }

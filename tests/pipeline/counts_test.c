@@ -70,7 +70,7 @@ Test(counts, under_safe) {
         {"a*b - c*d", 3},
         {"let p = a*b; p + c", 2},
         {"let s = 0; s += a*x; s += a*y; s += a*z; s", 3},
-        {"sin(a - b) * c + sin(b - a) * d + cos(-x) * cos(x)", 7},
+        {"sin(a - b) * c + sin(b - a) * d + cos(-x) * cos(x)", 6},
         {"x/x", 1},
         {"0*log(x)", 2},
         {"x^(1/2)", 1},
