@@ -1,12 +1,15 @@
 /* Works out the range guard's window by interval arithmetic on exponents.
  *
- * Input: machine form. Output: a Window. Cost: a few linear passes.
+ * Input: machine form. Output: a Window. Cost: a bounded number of linear passes.
  *
  * A value that the text computes too (an input, a call, a ROUNDED group, an output) overflows only
  * where the text's does. The risk lies in the steps between such values: arithmetic that more
  * arithmetic reads. Each of those must stay in the normal range whenever it is not zero. An inner
  * sum may cancel to less than its bound, but is then smaller than the rounding error of its terms,
- * and may underflow without harm. */
+ * and may underflow without harm.
+ *
+ * Inputs and unbounded calls have to be watched. A group's range follows from its terms, but such
+ * bounds loosen with depth, so a group is watched too where the window would be narrow without. */
 #include "ir/window.h"
 
 #include <float.h>
@@ -14,19 +17,28 @@
 
 /* Unless it is zero, the value is between 2^-below and 2^above in size. */
 typedef struct Range {
-    double above;
-    double below;
+    float above;
+    float below;
 } Range;
+
+typedef struct Value {
+    Range range;
+    NodeId loosest; /* the unwatched group that adds most to the range, or NO_NODE */
+    bool is_step;
+    bool is_positive;
+    bool may_cancel; /* its `below` holds for its terms only */
+    bool is_chosen;  /* to be watched, whatever its range */
+    bool is_watched; /* if any step needs it */
+    bool is_beyond;  /* it, or a step that it rests on, leaves the normal range */
+} Value;
 
 typedef struct Analysis {
     const Graph *machine;
-    const bool *is_step;
-    Range *range;
-    bool *is_watched; /* if it is needed at all */
-    double limit;     /* the exponent of the normal range */
-    double digits;
-    double exponent; /* of the window on trial */
-    double widest;   /* a group with a wider range than this is watched itself */
+    Value *values;
+    float limit; /* the exponent of the normal range */
+    float digits;
+    float exponent; /* of the window on trial */
+    float widest;   /* a group with a wider range than this is watched */
 } Analysis;
 
 /* No double is nearer than 2^-62 to a multiple of pi/2. A logarithm is under 2^10. */
@@ -40,132 +52,201 @@ static bool is_transparent(Operator op) {
     return op == OP_NEGATE || op == OP_UNFUSED;
 }
 
-static double larger(double a, double b) {
+/* Whether an operator's range follows from those of its operands. */
+static bool passes_range(Operator op) {
+    return is_arithmetic(op) || is_transparent(op) || op == OP_ROUNDED || op == OP_ABS ||
+           op == OP_SQRT || op == OP_SIN;
+}
+
+static float larger(float a, float b) {
     return a > b ? a : b;
 }
 
-static bool *find_steps(const Graph *machine, Arena *arena) {
-    const uint32_t *uses = graph_count_uses(machine, arena);
-    bool *is_step = arena_zeroed(arena, bool, machine->nodes.count);
-    for (NodeId id = machine->nodes.count; id-- > 0;) {
-        Node node = graph_node(machine, id);
-        bool reads_steps =
-            uses[id] && (is_transparent(node.op) ? is_step[id] : is_arithmetic(node.op));
-        for (uint32_t i = 0; reads_steps && i < node_arity(node); i++) {
-            Operator op = graph_op(machine, node.operand[i]);
-            is_step[node.operand[i]] = is_arithmetic(op) || is_transparent(op);
-        }
-        is_step[id] = is_step[id] && !is_transparent(node.op);
-    }
-    return is_step;
+static float width_of(Range range) {
+    return larger(range.above, range.below);
 }
 
-static Range range_of_literal(const Graph *machine, NodeId id) {
-    double value = graph_literal_value(machine, id, FEWOP_TYPE_F64);
-    int exponent = isfinite(value) && value != 0 ? ilogb(value) : 0;
-    return (Range){exponent + 1, -exponent};
+/* A sum of squares, say, which cannot cancel. */
+static bool is_positive(const Value *values, Node node) {
+    switch (node.op) {
+    case OP_ABS:
+    case OP_SQRT:
+    case OP_EXP:
+        return true;
+    case OP_ROUNDED:
+    case OP_UNFUSED:
+        return values[node.operand[0]].is_positive;
+    case OP_ADD:
+    case OP_MULTIPLY:
+    case OP_DIVIDE:
+        return (values[node.operand[0]].is_positive && values[node.operand[1]].is_positive) ||
+               (node.op == OP_MULTIPLY && node.operand[0] == node.operand[1]);
+    default:
+        return false;
+    }
+}
+
+/* Fills in what does not depend on the window. */
+static Value *describe_values(const Graph *machine, Arena *arena) {
+    const uint32_t *uses = graph_count_uses(machine, arena);
+    Value *values = arena_zeroed(arena, Value, machine->nodes.count);
+    for (NodeId id = machine->nodes.count; id-- > 0;) {
+        Node node = graph_node(machine, id);
+        bool reads_steps = is_transparent(node.op) ? values[id].is_step : is_arithmetic(node.op);
+        for (uint32_t i = 0; uses[id] && reads_steps && i < node_arity(node); i++) {
+            Operator op = graph_op(machine, node.operand[i]);
+            values[node.operand[i]].is_step = is_arithmetic(op) || is_transparent(op);
+        }
+        values[id].is_step = values[id].is_step && !is_transparent(node.op);
+    }
+    for (NodeId id = 0; id < machine->nodes.count; id++) {
+        Node node = graph_node(machine, id);
+        Value *value = &values[id];
+        value->loosest = NO_NODE;
+        value->is_positive = is_positive(values, node);
+        if (node_is_literal(node)) {
+            double literal = graph_literal_value(machine, id, FEWOP_TYPE_F64);
+            float exponent = isfinite(literal) && literal != 0 ? (float)ilogb(literal) : 0;
+            value->range = (Range){exponent + 1, -exponent};
+            value->is_positive = literal >= 0;
+        } else if (is_arithmetic(node.op) || is_transparent(node.op)) {
+            value->may_cancel = node.op == OP_SUBTRACT ||
+                                (node.op == OP_ADD && !value->is_positive) ||
+                                values[node.operand[0]].may_cancel ||
+                                values[node.operand[node_arity(node) - 1]].may_cancel;
+        }
+    }
+    return values;
 }
 
 static Range range_of_sum(Range a, Range b) {
     /* log2(1 + 2^-gap) is under 1, and under 2^(1 - gap): a long chain adds few bits. */
-    double gap = fabs(a.above - b.above);
-    double carry = gap < 2 ? 1 : 2 / (double)((uint64_t)1 << (gap < 60 ? (int)gap : 60));
+    float gap = fabsf(a.above - b.above);
+    float carry = gap < 2 ? 1 : 2 / (float)(1 << (gap < 30 ? (int)gap : 30));
     return (Range){larger(a.above, b.above) + carry, larger(a.below, b.below)};
 }
 
-/* A written value keeps its meaning when it cancels, down to the last digit of its terms. */
-static Range range_as_written(const Analysis *analysis, NodeId id) {
-    Range range = analysis->range[id];
-    Operator op = graph_op(analysis->machine, id);
-    range.below += is_arithmetic(op) || is_transparent(op) ? analysis->digits : 0;
-    return range;
-}
-
 /* Infinite where the operands' ranges do not bound the value. */
-static Range derive_range(const Analysis *analysis, NodeId id) {
-    Node node = graph_node(analysis->machine, id);
-    const Range *range = analysis->range;
-    const NodeId *operand = node.operand;
-    Range inner;
+static Range derive_range(const Analysis *analysis, Node node) {
+    if (!passes_range(node.op)) {
+        return node.op == OP_COS                      ? (Range){0, NEAREST_TO_A_ROOT}
+               : node.op == OP_LOG                    ? (Range){LARGEST_LOGARITHM, analysis->digits}
+               : operator_has(node.op, TRAIT_BOOLEAN) ? (Range){0, 0}
+                                                      : (Range){INFINITY, INFINITY};
+    }
+    Range a = analysis->values[node.operand[0]].range;
+    Range b = analysis->values[node.operand[node_arity(node) - 1]].range;
+    /* A written value keeps its meaning when it cancels, down to the last digit of its terms. */
+    float written_below =
+        a.below + (analysis->values[node.operand[0]].may_cancel ? analysis->digits : 0);
     switch (node.op) {
-    case OP_NUMBER:
-    case OP_CONSTANT:
-        return range_of_literal(analysis->machine, id);
-    case OP_NEGATE:
-    case OP_UNFUSED:
-        return range[operand[0]];
     case OP_ADD:
     case OP_SUBTRACT:
-        return range_of_sum(range[operand[0]], range[operand[1]]);
+        return range_of_sum(a, b);
     case OP_MULTIPLY:
-        return (Range){range[operand[0]].above + range[operand[1]].above,
-                       range[operand[0]].below + range[operand[1]].below};
+        return (Range){a.above + b.above, a.below + b.below};
     case OP_DIVIDE:
-        return (Range){range[operand[0]].above + range[operand[1]].below,
-                       range[operand[0]].below + range[operand[1]].above};
+        return (Range){a.above + b.below, a.below + b.above};
     case OP_ROUNDED:
     case OP_ABS:
-        return range_as_written(analysis, operand[0]);
+        return (Range){a.above, written_below};
     case OP_SQRT:
-        inner = range_as_written(analysis, operand[0]);
-        return (Range){inner.above / 2, inner.below / 2};
+        return (Range){a.above / 2, written_below / 2};
     case OP_SIN:
-        inner = range_as_written(analysis, operand[0]);
-        return (Range){0, larger(inner.below + 1, NEAREST_TO_A_ROOT)};
-    case OP_COS:
-        return (Range){0, NEAREST_TO_A_ROOT};
-    case OP_LOG:
-        return (Range){LARGEST_LOGARITHM, analysis->digits};
+        return (Range){0, larger(written_below + 1, NEAREST_TO_A_ROOT)};
     default:
-        return operator_has(node.op, TRAIT_BOOLEAN) ? (Range){0, 0} : (Range){INFINITY, INFINITY};
+        return a;
     }
 }
 
-/* The widest exponent that any step reaches under the window on trial. */
-static double widest_step(const Analysis *analysis) {
-    double widest = 0;
+static void bound_value(const Analysis *analysis, NodeId id) {
+    Node node = graph_node(analysis->machine, id);
+    Value *values = analysis->values;
+    Value *value = &values[id];
+    value->range = derive_range(analysis, node);
+    bool is_written = !is_arithmetic(node.op) && !is_transparent(node.op);
+    value->is_watched =
+        is_written && (value->is_chosen || width_of(value->range) > analysis->widest);
+    value->loosest = NO_NODE;
+    value->is_beyond = false;
+    if (value->is_watched) {
+        value->range = (Range){analysis->exponent, analysis->exponent};
+        return;
+    }
+    for (uint32_t i = 0; passes_range(node.op) && i < node_arity(node); i++) {
+        NodeId loosest = values[node.operand[i]].loosest;
+        value->is_beyond = value->is_beyond || values[node.operand[i]].is_beyond;
+        if (loosest != NO_NODE &&
+            (value->loosest == NO_NODE ||
+             width_of(values[loosest].range) > width_of(values[value->loosest].range))) {
+            value->loosest = loosest;
+        }
+    }
+    if (is_written) {
+        value->loosest = width_of(value->range) > analysis->exponent ? id : NO_NODE;
+    }
+}
+
+/* The widest exponent that any step reaches under the window on trial. Given has_chosen, the first
+ * steps to leave the normal range each choose a group to watch, and set it. */
+static float widest_step(const Analysis *analysis, bool *has_chosen) {
+    float widest = 0;
     for (NodeId id = 0; id < analysis->machine->nodes.count; id++) {
-        Operator op = graph_op(analysis->machine, id);
-        Range range = derive_range(analysis, id);
-        double width = larger(range.above, range.below);
-        analysis->is_watched[id] = width > analysis->widest && !is_arithmetic(op) &&
-                                   !is_transparent(op) && op != OP_NUMBER && op != OP_CONSTANT;
-        analysis->range[id] =
-            analysis->is_watched[id] ? (Range){analysis->exponent, analysis->exponent} : range;
-        widest = analysis->is_step[id] ? larger(widest, width) : widest;
+        Value *value = &analysis->values[id];
+        if (node_is_literal(graph_node(analysis->machine, id))) {
+            continue;
+        }
+        bound_value(analysis, id);
+        float width = value->is_step ? width_of(value->range) : 0;
+        widest = larger(widest, width);
+        if (has_chosen && width > analysis->limit && !value->is_beyond &&
+            value->loosest != NO_NODE) {
+            analysis->values[value->loosest].is_chosen = *has_chosen = true;
+        }
+        value->is_beyond = value->is_beyond || width > analysis->limit;
     }
     return widest;
 }
 
 /* Narrows the window until every step fits, or it is under `narrowest`. */
-static bool fit_window(Analysis *analysis, double narrowest) {
-    analysis->exponent = floor(analysis->limit / 4);
-    while (analysis->exponent >= narrowest) {
-        double widest = widest_step(analysis);
-        if (widest <= analysis->limit) {
-            return true;
+static bool fit_window(Analysis *analysis, float narrowest) {
+    analysis->exponent = floorf(analysis->limit / 4);
+    while (true) {
+        float widest = widest_step(analysis, NULL);
+        if (widest <= analysis->limit || analysis->exponent <= narrowest) {
+            return widest <= analysis->limit;
         }
-        double scaled = analysis->exponent * larger(analysis->limit / widest, 0.25);
-        analysis->exponent = floor(fmin(scaled, analysis->exponent * 0.97));
+        float scale = fminf(larger(analysis->limit / widest, 0.25F), 0.97F);
+        analysis->exponent = larger(floorf(analysis->exponent * scale), narrowest);
     }
-    return false;
+}
+
+/* Watches more groups, a few per pass, until the window on trial fits. */
+static void choose_groups(Analysis *analysis) {
+    enum { MOST_PASSES = 24 };
+    bool has_chosen = true;
+    for (int pass = 0; has_chosen && pass < MOST_PASSES; pass++) {
+        has_chosen = false;
+        widest_step(analysis, &has_chosen);
+    }
 }
 
 /* The watched values that some step's range rests on. */
 static Window list_watched(const Analysis *analysis, Arena *scratch) {
     const Graph *machine = analysis->machine;
-    bool *is_needed = arena_copy(scratch, analysis->is_step, machine->nodes.count);
+    bool *is_needed = arena_zeroed(scratch, bool, machine->nodes.count);
     for (NodeId id = machine->nodes.count; id-- > 0;) {
         Node node = graph_node(machine, id);
-        bool is_derived = is_needed[id] && !analysis->is_watched[id] && node.op != OP_COS &&
-                          node.op != OP_LOG && !operator_has(node.op, TRAIT_BOOLEAN);
-        for (uint32_t i = 0; is_derived && i < node_arity(node); i++) {
+        const Value *value = &analysis->values[id];
+        bool needs_operands =
+            (is_needed[id] || value->is_step) && !value->is_watched && passes_range(node.op);
+        for (uint32_t i = 0; needs_operands && i < node_arity(node); i++) {
             is_needed[node.operand[i]] = true;
         }
     }
     IdArray watched = {0};
     for (NodeId id = 0; id < machine->nodes.count; id++) {
-        if (is_needed[id] && analysis->is_watched[id]) {
+        if (is_needed[id] && analysis->values[id].is_watched) {
             array_push(machine->arena, &watched, id);
         }
     }
@@ -173,27 +254,26 @@ static Window list_watched(const Analysis *analysis, Arena *scratch) {
 }
 
 Window window_find(const Graph *machine, fewop_type type) {
-    /* Each watched group costs instructions on every call, and a narrow window only sends more
-     * rows through the slower check. So groups are watched only as far as a fair window needs. */
-    static const double widest_groups[] = {1, 0.5, 0.25, 0.125};
     Arena *scratch = arena_new(machine->job);
     bool is_single = type == FEWOP_TYPE_F32;
     Analysis analysis = {.machine = machine,
-                         .is_step = find_steps(machine, scratch),
-                         .range = arena_array(scratch, Range, machine->nodes.count),
-                         .is_watched = arena_array(scratch, bool, machine->nodes.count),
-                         .limit = -(is_single ? FLT_MIN_EXP : DBL_MIN_EXP) - 1,
+                         .values = describe_values(machine, scratch),
+                         .limit = is_single ? -FLT_MIN_EXP - 1 : -DBL_MIN_EXP - 1,
                          .digits = is_single ? FLT_MANT_DIG : DBL_MANT_DIG};
-    double fair = is_single ? 10 : 32;
-    bool fits = false;
-    for (size_t i = 0; !fits && i < COUNT_OF(widest_groups); i++) {
-        analysis.widest = widest_groups[i] * analysis.limit;
+    /* A watched group costs instructions on every call. A narrow window only sends more rows
+     * through the slower check of the flags, and is fair if it holds everyday sizes. */
+    float fair = is_single ? 10 : 32;
+    analysis.widest = analysis.limit;
+    bool fits = fit_window(&analysis, fair);
+    if (!fits) {
+        choose_groups(&analysis);
         fits = fit_window(&analysis, fair);
     }
-    if (!fits) {
-        analysis.widest = 0;
-        analysis.exponent = fit_window(&analysis, 1) ? analysis.exponent : 0;
+    while (!fits && analysis.widest > 0) {
+        analysis.widest = analysis.widest > 2 * fair ? analysis.widest / 3 : 0;
+        fits = fit_window(&analysis, analysis.widest > 0 ? fair : 1);
     }
+    analysis.exponent = fits ? analysis.exponent : 0;
     Window window = list_watched(&analysis, scratch);
     arena_free(scratch);
     return window;
