@@ -16,26 +16,29 @@
  */
 #include "factorize/resubstitute.h"
 
-enum { MOST_MULTIPLIERS = 24, MOST_PER_KEY = 4, MOST_PARTS = MOST_MULTIPLIERS * MOST_PER_KEY };
-enum Point { AT_X, ABOVE, BELOW, POINT_COUNT };
+#include "factorize/portraits.h"
 
-/* A gate as it was when the pass began. */
-typedef struct Portrait {
-    Residue at[POINT_COUNT];
-    Residue inverse; /* of at[AT_X] */
-    Residue inverse_slope;
-    Residue coefficient, inverse_coefficient;
-    uint64_t lead; /* the leading monomial's weight */
-    uint32_t gate;
-    uint32_t
-        makers[2]; /* the portraits that make the leading term: one of a sum, two of a product */
-} Portrait;
+#include <math.h>
 
-/* j*p*a, and what it leaves of the target. */
+enum {
+    MOST_MULTIPLIERS = 24,
+    MOST_PER_KEY = 4,
+    BATCH = 64,
+    MOST_PARTS = BATCH + MOST_MULTIPLIERS * MOST_PER_KEY
+};
+
+/* scale*multiplier*base, with the gates known by their values, as they may have moved. */
+typedef struct Multiple {
+    Residue scale, multiplier, base;
+    double rough_scale;
+} Multiple;
+
+/* j*p*a, and what it leaves of its target. */
 typedef struct Part {
-    const Portrait *multiplier, *base;
-    Residue scale;
+    const Portrait *target;
+    Multiple multiple;
     Residue rest[POINT_COUNT];
+    double rest_sample;
 } Part;
 
 typedef struct Entry {
@@ -88,104 +91,6 @@ static uint32_t index_find(const Index *index, uint64_t key, uint32_t found[MOST
     return count;
 }
 
-/* Inverts all values for the price of one inversion (Montgomery's trick). Zeros stay. */
-static void invert_all(Residue *values, Residue *scratch, size_t count) {
-    Residue product = RESIDUE_ONE;
-    for (size_t i = 0; i < count; i++) {
-        scratch[i] = product;
-        product = values[i] ? residue_multiply(product, values[i]) : product;
-    }
-    Residue inverse = residue_inverse(product);
-    for (size_t i = count; i-- > 0;) {
-        if (values[i]) {
-            Residue own = residue_multiply(inverse, scratch[i]);
-            inverse = residue_multiply(inverse, values[i]);
-            values[i] = own;
-        }
-    }
-}
-
-static Residue shape_of(const Residue *at, Residue inverse) {
-    return residue_multiply(residue_multiply(at[ABOVE], inverse),
-                            residue_multiply(at[BELOW], inverse));
-}
-
-/* ---- Portraits ---- */
-
-static Residue signed_by(Wire wire, Residue value) {
-    return wire % 2 ? residue_negate(value) : value;
-}
-
-static void portray_operation(Portrait *portrait, const Gate *gate, const Portrait *portraits,
-                              const uint32_t *place) {
-    const Wire *wires = gate->operand;
-    uint32_t operands[] = {place[wires[0] / 2], place[wires[1] / 2]};
-    const Portrait *a = &portraits[operands[0]];
-    const Portrait *b = &portraits[operands[1]];
-    for (int point = ABOVE; point < POINT_COUNT; point++) {
-        Residue left = signed_by(wires[0], a->at[point]);
-        Residue right = signed_by(wires[1], b->at[point]);
-        portrait->at[point] = gate_combine(gate->kind, left, right);
-    }
-    Residue left = signed_by(wires[0], a->coefficient);
-    Residue right = signed_by(wires[1], b->coefficient);
-    if (gate->kind == GATE_MULTIPLY) {
-        portrait->lead = a->lead + b->lead;
-        portrait->coefficient = residue_multiply(left, right);
-        memcpy(portrait->makers, operands, sizeof operands);
-    } else {
-        portrait->lead = a->lead > b->lead ? a->lead : b->lead;
-        portrait->coefficient =
-            residue_add(a->lead >= b->lead ? left : 0, b->lead >= a->lead ? right : 0);
-        portrait->makers[0] = operands[b->lead > a->lead];
-    }
-}
-
-static void portray_gates(Resubstituter *self) {
-    const Circuit *circuit = self->circuit;
-    IdArray order = circuit_order(circuit, self->arena);
-    uint32_t *place = arena_array(self->arena, uint32_t, circuit->gates.count);
-    Residue *inverses = arena_array(self->arena, Residue, 3 * (size_t)order.count);
-    Residue *scratch = arena_array(self->arena, Residue, 3 * (size_t)order.count);
-    self->portraits = arena_array(self->arena, Portrait, order.count);
-    self->count = order.count;
-    for (uint32_t i = 0; i < order.count; i++) {
-        inverses[i] = residue_random(random_next(&self->random));
-    }
-    Residue *shifts = arena_copy(self->arena, inverses, order.count);
-    invert_all(inverses, scratch, order.count);
-    for (uint32_t i = 0; i < order.count; i++) {
-        const Gate *gate = &circuit->gates.items[order.items[i]];
-        Residue value = gate->value;
-        Portrait *portrait = &self->portraits[i];
-        *portrait = (Portrait){.at = {value, value, value},
-                               .coefficient = value,
-                               .gate = order.items[i],
-                               .makers = {NO_ID, NO_ID}};
-        place[order.items[i]] = i;
-        if (gate_is_operation(gate)) {
-            portray_operation(portrait, gate, self->portraits, place);
-        } else if (gate->kind == GATE_ATOM) {
-            portrait->at[ABOVE] = residue_multiply(value, shifts[i]);
-            portrait->at[BELOW] = residue_multiply(value, inverses[i]);
-            portrait->coefficient = RESIDUE_ONE;
-            portrait->lead = random_next(&self->random) >> 28;
-        }
-    }
-    for (uint32_t i = 0; i < order.count; i++) {
-        inverses[3 * i] = self->portraits[i].at[AT_X];
-        inverses[3 * i + 1] = self->portraits[i].at[ABOVE];
-        inverses[3 * i + 2] = self->portraits[i].coefficient;
-    }
-    invert_all(inverses, scratch, 3 * (size_t)order.count);
-    for (uint32_t i = 0; i < order.count; i++) {
-        Portrait *portrait = &self->portraits[i];
-        portrait->inverse = inverses[3 * i];
-        portrait->inverse_slope = residue_multiply(portrait->at[AT_X], inverses[3 * i + 1]);
-        portrait->inverse_coefficient = inverses[3 * i + 2];
-    }
-}
-
 static void index_portraits(Resubstituter *self) {
     enum { POPULAR_USES = 4 };
     self->by_lead = index_new(self->arena, self->count);
@@ -220,24 +125,29 @@ static void index_portraits(Resubstituter *self) {
 
 /* ---- Drafting ---- */
 
-/* A constant of this value: one that exists, or a short fraction. */
-static Wire constant_of(Circuit *circuit, Residue value) {
-    Wire found = circuit_find(circuit, value);
+/* A constant that exists, or a short fraction. Some long fractions have the fingerprint of a short
+ * one, so floating point must agree. */
+static Wire find_scale(Circuit *circuit, Multiple multiple) {
+    const double tolerance = 0x1p-36;
+    Wire found = circuit_find(circuit, multiple.scale);
     Number number;
-    return found == WIRE_ZERO && terms_reconstruct(circuit->terms, value, &number)
-               ? circuit_constant(circuit, number)
-               : found;
+    if (found == WIRE_ZERO && terms_reconstruct(circuit->terms, multiple.scale, &number) &&
+        fabs(multiple.rough_scale / terms_value(circuit->terms, number) - 1) < tolerance) {
+        return circuit_constant(circuit, number);
+    }
+    return found;
 }
 
-/* scale*multiplier*base, by way of a product that exists if there is one. */
-static Wire draft_product(Circuit *circuit, Residue scale, Residue multiplier, Residue base) {
-    Wire constant = constant_of(circuit, scale);
-    Wire a = circuit_find(circuit, multiplier);
-    Wire b = circuit_find(circuit, base);
+/* By way of a product that exists, if there is one. */
+static Wire draft_multiple(Circuit *circuit, Multiple multiple) {
+    Wire constant = find_scale(circuit, multiple);
+    Wire a = circuit_find(circuit, multiple.multiplier);
+    Wire b = circuit_find(circuit, multiple.base);
     Wire product = WIRE_ZERO;
-    if (circuit_find(circuit, residue_multiply(multiplier, base)) != WIRE_ZERO) {
+    if (circuit_find(circuit, residue_multiply(multiple.multiplier, multiple.base)) != WIRE_ZERO) {
         product = circuit_multiply(circuit, constant, circuit_multiply(circuit, a, b));
-    } else if (circuit_find(circuit, residue_multiply(scale, base)) != WIRE_ZERO) {
+    } else if (circuit_find(circuit, residue_multiply(multiple.scale, multiple.base)) !=
+               WIRE_ZERO) {
         product = circuit_multiply(circuit, a, circuit_multiply(circuit, constant, b));
     } else {
         product = circuit_multiply(circuit, b, circuit_multiply(circuit, constant, a));
@@ -246,14 +156,12 @@ static Wire draft_product(Circuit *circuit, Residue scale, Residue multiplier, R
     return product;
 }
 
-/* Drafts the target as the part plus scale*multiplier*base, or as the part if `scale` is zero. */
-static void try_way(Resubstituter *self, const Part *part, Residue scale, Residue multiplier,
-                    Residue base) {
+/* Drafts the target as the part plus `rest`, which may be NULL. */
+static void try_way(Resubstituter *self, const Part *part, const Multiple *rest) {
     Circuit *circuit = self->circuit;
-    Wire draft =
-        draft_product(circuit, part->scale, part->multiplier->at[AT_X], part->base->at[AT_X]);
-    if (scale) {
-        draft = circuit_add(circuit, draft, draft_product(circuit, scale, multiplier, base));
+    Wire draft = draft_multiple(circuit, part->multiple);
+    if (rest) {
+        draft = circuit_add(circuit, draft, draft_multiple(circuit, *rest));
     }
     self->budget->spent += 30 + 10 * circuit->drafted.count;
     circuit_try(circuit, draft, draw_allowance(self->temperature, random_next(&self->random)));
@@ -267,7 +175,7 @@ static void complete(Resubstituter *self, const Part *part, Residue inverse) {
         const Portrait *base = &self->portraits[bases[i]];
         Residue quotient = residue_multiply(part->rest[AT_X], base->inverse);
         if (circuit_find(self->circuit, quotient) != WIRE_ZERO) {
-            try_way(self, part, RESIDUE_ONE, quotient, base->at[AT_X]);
+            try_way(self, part, &(Multiple){RESIDUE_ONE, quotient, base->at[AT_X], 1});
             continue;
         }
         Residue slope =
@@ -275,11 +183,15 @@ static void complete(Resubstituter *self, const Part *part, Residue inverse) {
         uint32_t monomials[MOST_PER_KEY];
         if (index_find(&self->by_slope, slope, monomials)) {
             const Portrait *monomial = &self->portraits[monomials[0]];
-            try_way(self, part, residue_multiply(quotient, monomial->inverse), monomial->at[AT_X],
-                    base->at[AT_X]);
+            try_way(self, part,
+                    &(Multiple){residue_multiply(quotient, monomial->inverse), monomial->at[AT_X],
+                                base->at[AT_X],
+                                part->rest_sample / base->sample / monomial->sample});
         }
     }
 }
+
+/* ---- Finding parts ---- */
 
 /* One, the gates that make the target's leading term, and some that are much used: those can only
  * fit by cancelling. */
@@ -308,6 +220,22 @@ static uint32_t find_multipliers(Resubstituter *self, uint32_t target, uint32_t 
     return count;
 }
 
+static Part make_part(const Portrait *target, const Portrait *multiplier, const Portrait *base) {
+    Residue scale =
+        residue_multiply(residue_multiply(target->coefficient, multiplier->inverse_coefficient),
+                         base->inverse_coefficient);
+    double rough =
+        target->rough_coefficient / (multiplier->rough_coefficient * base->rough_coefficient);
+    Part part = {.target = target,
+                 .multiple = {scale, multiplier->at[AT_X], base->at[AT_X], rough},
+                 .rest_sample = target->sample - rough * multiplier->sample * base->sample};
+    for (int point = 0; point < POINT_COUNT; point++) {
+        Residue product = residue_multiply(multiplier->at[point], base->at[point]);
+        part.rest[point] = residue_subtract(target->at[point], residue_multiply(scale, product));
+    }
+    return part;
+}
+
 static uint32_t find_parts(Resubstituter *self, uint32_t id, Part *parts) {
     const Portrait *target = &self->portraits[id];
     const Circuit *circuit = self->circuit;
@@ -320,29 +248,43 @@ static uint32_t find_parts(Resubstituter *self, uint32_t id, Part *parts) {
         uint32_t bases[MOST_PER_KEY];
         uint32_t base_count = index_find(&self->by_lead, target->lead - multiplier->lead, bases);
         for (uint32_t j = 0; j < base_count; j++) {
-            Part *part = &parts[count];
-            *part = (Part){.multiplier = multiplier, .base = &self->portraits[bases[j]]};
-            part->scale = residue_multiply(
-                residue_multiply(target->coefficient, multiplier->inverse_coefficient),
-                part->base->inverse_coefficient);
-            for (int point = 0; point < POINT_COUNT; point++) {
-                Residue product = residue_multiply(multiplier->at[point], part->base->at[point]);
-                part->rest[point] =
-                    residue_subtract(target->at[point], residue_multiply(part->scale, product));
-            }
+            parts[count] = make_part(target, multiplier, &self->portraits[bases[j]]);
             /* The way that the target has now is not worth a try. */
-            Residue rest = part->rest[AT_X];
-            count += part->scale && bases[j] != id && rest != circuit_value(circuit, wires[0]) &&
+            Residue rest = parts[count].rest[AT_X];
+            count += parts[count].multiple.scale && bases[j] != id &&
+                     rest != circuit_value(circuit, wires[0]) &&
                      rest != circuit_value(circuit, wires[1]);
         }
     }
-    self->budget->spent += 100 + 8 * multiplier_count + 12 * count;
+    self->budget->spent += 30 + 8 * multiplier_count + 12 * count;
     return count;
 }
 
 static bool is_still_a_sum(const Circuit *circuit, const Portrait *portrait) {
     const Gate *gate = &circuit->gates.items[portrait->gate];
     return gate->kind == GATE_ADD && gate->value == portrait->at[AT_X];
+}
+
+/* The parts of several targets share one inversion. */
+static void try_parts(Resubstituter *self, const Part *parts, uint32_t count) {
+    Residue inverses[MOST_PARTS];
+    Residue scratch[MOST_PARTS];
+    for (uint32_t i = 0; i < count; i++) {
+        inverses[i] = parts[i].rest[AT_X];
+    }
+    invert_all(inverses, scratch, count);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!is_still_a_sum(self->circuit, parts[i].target)) {
+            continue;
+        }
+        self->circuit->target = parts[i].target->gate;
+        if (inverses[i]) {
+            complete(self, &parts[i], inverses[i]);
+        } else {
+            try_way(self, &parts[i], NULL);
+        }
+    }
+    self->circuit->target = NO_ID;
 }
 
 void resubstitute(Circuit *circuit, Budget *budget, double temperature, uint64_t seed) {
@@ -352,31 +294,19 @@ void resubstitute(Circuit *circuit, Budget *budget, double temperature, uint64_t
                           .budget = budget,
                           .temperature = temperature,
                           .random = seed};
-    portray_gates(&self);
+    self.portraits = portray_gates(circuit, self.arena, &self.random, &self.count);
     index_portraits(&self);
     budget->spent += PORTRAIT_WORK * (uint64_t)self.count;
+    Part *parts = arena_array(self.arena, Part, MOST_PARTS);
+    uint32_t count = 0;
     for (uint32_t id = self.count; id-- > 0 && budget_spend(budget, 1);) {
-        const Portrait *target = &self.portraits[id];
-        if (!is_still_a_sum(circuit, target)) {
-            continue;
+        if (is_still_a_sum(circuit, &self.portraits[id])) {
+            count += find_parts(&self, id, parts + count);
         }
-        circuit->target = target->gate;
-        Part parts[MOST_PARTS];
-        Residue inverses[MOST_PARTS];
-        Residue scratch[MOST_PARTS];
-        uint32_t count = find_parts(&self, id, parts);
-        for (uint32_t i = 0; i < count; i++) {
-            inverses[i] = parts[i].rest[AT_X];
-        }
-        invert_all(inverses, scratch, count);
-        for (uint32_t i = 0; i < count; i++) {
-            if (inverses[i]) {
-                complete(&self, &parts[i], inverses[i]);
-            } else {
-                try_way(&self, &parts[i], 0, 0, 0);
-            }
+        if (count >= BATCH || id == 0) {
+            try_parts(&self, parts, count);
+            count = 0;
         }
     }
-    circuit->target = NO_ID;
     arena_free(self.arena);
 }

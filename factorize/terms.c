@@ -138,7 +138,7 @@ bool terms_allow(const Terms *terms, Number coefficient) {
 
 /* Wang's method: Euclid's algorithm, stopped half way. */
 bool terms_reconstruct(const Terms *terms, Residue value, Number *number) {
-    const int64_t longest = INT64_C(1) << 26;
+    const int64_t longest = INT64_C(1) << 20;
     int64_t rest[] = {RESIDUE_PRIME, (int64_t)residue_multiply(value, 1)};
     int64_t multiple[] = {0, 1};
     int last = 1;

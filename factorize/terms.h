@@ -76,7 +76,8 @@ Variable terms_add(Terms *terms, const Monomial *monomials, uint32_t count);
 bool terms_allow_size(const Terms *terms, double size);
 bool terms_allow(const Terms *terms, Number coefficient);
 
-/* The short fraction that has this fingerprint, if there is one and it is allowed. */
+/* The short fraction that has this fingerprint, if there is one and it is allowed. Once in a few
+ * million times that is chance, so the caller must check it. */
 bool terms_reconstruct(const Terms *terms, Residue value, Number *number);
 
 /* Whether a coefficient is short in binary, as 3 and 0.75 are and a third is not. Such

@@ -8,6 +8,7 @@
 #include "parse/parse.h"
 
 #include <criterion/criterion.h>
+#include <math.h>
 
 typedef struct Run {
     Trial trial;
@@ -32,6 +33,52 @@ static void expect_same(const Graph *a, const Graph *b, bool absolute, const cha
     for (uint32_t i = 0; i < a->outputs.count; i++) {
         if (left[a->outputs.items[i]] != right[b->outputs.items[i]]) {
             cr_assert_fail("output %u %s: %.2000s", i, absolute ? "cancels" : "differs", text);
+        }
+    }
+}
+
+/* A value and the sum of its terms' sizes. */
+typedef struct Sample {
+    long double value, size;
+} Sample;
+
+/* Each atom gets a value near one, drawn from its fingerprint. */
+static Sample *sample_nodes(const Graph *graph) {
+    const Residue *fingerprints = graph_fingerprints(graph, graph->job->arena, 7, false);
+    Sample *samples = arena_array(graph->job->arena, Sample, graph->nodes.count);
+    for (NodeId id = 0; id < graph->nodes.count; id++) {
+        Node node = graph_node(graph, id);
+        uint64_t seed = fingerprints[id];
+        double value = node.op == OP_NUMBER    ? graph_literal_value(graph, id, FEWOP_TYPE_F64)
+                       : node.op == OP_SUM     ? 0
+                       : node.op == OP_PRODUCT ? 1
+                                               : 0.9 + random_fraction(&seed) / 5;
+        Sample sample = {value, fabs(value)};
+        for (uint32_t i = 0; node.op == OP_SUM && i < node_arity(node); i++) {
+            Term term = node_terms(graph, node)[i];
+            double coefficient = number_round(graph->job, term.coefficient, FEWOP_TYPE_F64);
+            sample.value += coefficient * samples[term.node].value;
+            sample.size += fabs(coefficient) * samples[term.node].size;
+        }
+        for (uint32_t i = 0; node.op == OP_PRODUCT && i < node_arity(node); i++) {
+            Factor factor = node_factors(graph, node)[i];
+            sample.value *= powl(samples[factor.node].value, factor.exponent);
+            sample.size *= powl(samples[factor.node].size, factor.exponent);
+        }
+        samples[id] = sample;
+    }
+    return samples;
+}
+
+/* The search works modulo the fingerprints' own prime, so they could miss a wrong constant. */
+static void expect_close(const Graph *a, const Graph *b, const char *text) {
+    const Sample *left = sample_nodes(a);
+    const Sample *right = sample_nodes(b);
+    for (uint32_t i = 0; i < a->outputs.count; i++) {
+        Sample before = left[a->outputs.items[i]];
+        Sample after = right[b->outputs.items[i]];
+        if (fabsl(before.value - after.value) > 1e-13 * after.size) {
+            cr_assert_fail("output %u is off: %.2000s", i, text);
         }
     }
 }
@@ -62,6 +109,7 @@ static void run_body(Job *job, void *context) {
     const Graph *factored = factorize(normal, &trial->settings);
     graph_verify(factored, FORM_FACTORED);
     expect_same(normal, factored, false, trial->text);
+    expect_close(normal, factored, trial->text);
     if (trial->settings.math != FEWOP_MATH_FAST && !trial->may_cancel) {
         expect_same(normal, factored, true, trial->text);
     }

@@ -171,7 +171,8 @@ static void run_polynomials(uint64_t seed, const char *const *numbers, uint32_t 
 }
 
 Test(search, keeps_the_value_of_random_polynomials) {
-    const char *const numbers[] = {"1", "1", "1", "2", "3", "6", "0.5", "0.1", "7/3"};
+    const char *const numbers[] = {"1", "1",   "1",   "2",   "3",
+                                   "6", "0.5", "0.1", "7/3", "1234567891/7654321"};
     for (uint64_t seed = 0; seed < 150; seed++) {
         uint64_t random = seed;
         Trial trial = {.settings = random_settings(&random), .parameters = seed % 3 ? NULL : "pq"};
