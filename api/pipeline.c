@@ -7,7 +7,6 @@
 #include "ir/exact.h"
 #include "ir/window.h"
 #include "normalize/normalize.h"
-#include "support/sort.h"
 
 #include <time.h>
 
@@ -64,23 +63,6 @@ static Candidate choose(const Graph *written, const Settings *settings) {
     return free.score <= careful.score ? free : careful;
 }
 
-DEFINE_SORT(sort_ids, NodeId, *a < *b)
-
-static Window map_window(const Graph *graph, Window window, const NodeId *map) {
-    NodeId *watched = arena_array(graph->arena, NodeId, window.count);
-    for (uint32_t i = 0; i < window.count; i++) {
-        watched[i] = map[window.watched[i]];
-    }
-    sort_ids(graph->arena, watched, window.count);
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < window.count; i++) {
-        if (i == 0 || watched[i] != watched[i - 1]) {
-            watched[count++] = watched[i];
-        }
-    }
-    return (Window){watched, count, window.exponent};
-}
-
 Optimization pipeline_optimize(const Graph *written, const Settings *settings) {
     if (settings->math == FEWOP_MATH_STRICT) {
         const Graph *machine = exact_as_written(written, settings->type);
@@ -94,11 +76,11 @@ Optimization pipeline_optimize(const Graph *written, const Settings *settings) {
     NodeId *map = arena_array(written->job->arena, NodeId, machine->nodes.count);
     if (best.normalized) {
         machine = graph_round(machine, settings->type, map);
-        window = map_window(machine, window, map);
+        window = window_carry(machine->arena, window, map);
     }
     if (settings->fma) {
         machine = fma_extract(machine, settings, map);
-        window = map_window(machine, window, map);
+        window = window_carry(machine->arena, window, map);
     }
     Program program = {settings->type, machine, window.count ? best.as_written : NULL, window};
     return (Optimization){best.as_written, best.normalized, best.factorized, best.machine, program};

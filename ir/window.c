@@ -12,6 +12,8 @@
  * bounds loosen with depth, so a group is watched too where the window would be narrow without. */
 #include "ir/window.h"
 
+#include "support/sort.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -277,4 +279,21 @@ Window window_find(const Graph *machine, fewop_type type) {
     Window window = list_watched(&analysis, scratch);
     arena_free(scratch);
     return window;
+}
+
+DEFINE_SORT(sort_ids, NodeId, *a < *b)
+
+Window window_carry(Arena *arena, Window window, const NodeId *map) {
+    NodeId *watched = arena_array(arena, NodeId, window.count);
+    for (uint32_t i = 0; i < window.count; i++) {
+        watched[i] = map[window.watched[i]];
+    }
+    sort_ids(arena, watched, window.count);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < window.count && watched[i] != NO_NODE; i++) {
+        if (i == 0 || watched[i] != watched[i - 1]) {
+            watched[count++] = watched[i];
+        }
+    }
+    return (Window){watched, count, window.exponent};
 }
