@@ -68,6 +68,8 @@ static NodeId add_window_test(Graph *graph, const Program *program, const NodeId
 const Graph *guard_probe(Job *job, const Program *program) {
     const Graph *optimized = program->optimized;
     Signature *signature = arena_copy(job->arena, optimized->signature, 1);
+    signature->outputs.list.items =
+        arena_copy(job->arena, signature->outputs.list.items, signature->outputs.list.count);
     array_push(job->arena, &signature->outputs.list, "outside");
     Graph *probe = graph_new(job, signature);
     NodeId *map = arena_ids(job->arena, optimized->nodes.count);

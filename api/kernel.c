@@ -3,6 +3,7 @@
 
 #include "api/pipeline.h"
 #include "ir/cost.h"
+#include "ir/window.h"
 #include "runtime/host.h"
 
 /* ---- The kernel's own copy of a Program ---- */
@@ -84,22 +85,17 @@ static const Graph *keep_graph(Job *job, fewop_kernel *kernel, const Graph *grap
     return kept;
 }
 
-/* The watched nodes that are live and vary, once each and in ascending order. */
-static Window keep_window(Job *job, fewop_kernel *kernel, const Window *window,
-                          const NodeId *new_ids) {
-    const Graph *graph = kernel->program.optimized;
-    Window live = window_mapped(job, window, new_ids);
-    NodeId *watched = arena_zeroed(job->arena, NodeId, graph->nodes.count);
-    for (uint32_t i = 0; i < live.count; i++) {
-        watched[live.watched[i]] = graph_op(graph, live.watched[i]) != OP_CONSTANT;
-    }
+/* A watched value that has become a constant needs no test. */
+static Window keep_window(Job *job, fewop_kernel *kernel, Window window, const NodeId *new_ids) {
+    window = window_carry(job->arena, window, new_ids);
+    NodeId *watched = store_allocate(job, &kernel->store, window.count * sizeof *watched);
     uint32_t count = 0;
-    for (NodeId id = 0; id < graph->nodes.count; id++) {
-        if (watched[id]) {
-            watched[count++] = id;
+    for (uint32_t i = 0; i < window.count; i++) {
+        if (graph_op(kernel->program.optimized, window.watched[i]) != OP_CONSTANT) {
+            watched[count++] = window.watched[i];
         }
     }
-    return (Window){store_copy(job, &kernel->store, watched, count), count, window->exponent};
+    return (Window){watched, count, window.exponent};
 }
 
 static void keep_program(Job *job, fewop_kernel *kernel, const Program *program) {
@@ -108,7 +104,7 @@ static void keep_program(Job *job, fewop_kernel *kernel, const Program *program)
     kernel->program.type = program->type;
     kernel->program.optimized = keep_graph(job, kernel, program->optimized, &new_ids);
     if (program->fallback) {
-        kernel->program.window = keep_window(job, kernel, &program->window, new_ids);
+        kernel->program.window = keep_window(job, kernel, program->window, new_ids);
         kernel->program.fallback = keep_graph(job, kernel, program->fallback, &new_ids);
     }
 }
@@ -128,16 +124,6 @@ static const Target *find_target(Job *job, fewop_isa isa) {
 Settings kernel_settings(Job *job, const fewop_options *options) {
     const Target *target = find_target(job, options->isa);
     return options_settings(options, target ? target->has_fma : interp_has_fma());
-}
-
-Window window_mapped(Job *job, const Window *window, const NodeId *map) {
-    NodeId *watched = arena_array(job->arena, NodeId, window->count);
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < window->count; i++) {
-        watched[count] = map[window->watched[i]];
-        count += watched[count] != NO_NODE;
-    }
-    return (Window){watched, count, window->exponent};
 }
 
 static size_t estimate_row_cost(const Graph *graph) {

@@ -7,6 +7,7 @@
 #include "api/pipeline.h"
 #include "api/saved.h"
 #include "fma/fma.h"
+#include "ir/window.h"
 #include "runtime/host.h"
 
 typedef struct Reader {
@@ -316,7 +317,7 @@ static void fit_to_processor(Job *job, Program *program, const Settings *setting
     const Graph *saved = program->optimized;
     NodeId *map = arena_ids(job->arena, saved->nodes.count);
     program->optimized = settings->fma ? fma_extract(saved, settings, map) : fma_split(saved, map);
-    program->window = window_mapped(job, &program->window, map);
+    program->window = window_carry(job->arena, program->window, map);
 }
 
 typedef struct Loading {

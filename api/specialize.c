@@ -3,6 +3,7 @@
 #include "api/kernel.h"
 #include "api/pipeline.h"
 #include "ir/exact.h"
+#include "ir/window.h"
 #include "runtime/flags.h"
 
 #include <math.h>
@@ -113,7 +114,7 @@ static Program specialize_program(Job *job, const Specializing *call) {
         return program;
     }
     watch_sizes(program.optimized, &general->window, map);
-    program.window = window_mapped(job, &general->window, map);
+    program.window = window_carry(job->arena, general->window, map);
     program.fallback = substitute(job, call, general->fallback,
                                   arena_ids(job->arena, general->fallback->nodes.count));
     if (!are_constants_inside(program.optimized, &program.window)) {

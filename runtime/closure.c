@@ -4,6 +4,7 @@
 #include "runtime/closure.h"
 
 #include <ffi.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -60,6 +61,27 @@ typedef struct Allocated {
     ffi_type *parameters[];
 } Allocated;
 
+/* libffi's allocator races with itself on first use, and a fork could catch its lock held. */
+static pthread_mutex_t allocator_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_allocator(void) {
+    pthread_mutex_lock(&allocator_lock);
+}
+
+static void unlock_allocator(void) {
+    pthread_mutex_unlock(&allocator_lock);
+}
+
+static void watch_forks(void) {
+    pthread_atfork(lock_allocator, unlock_allocator, unlock_allocator);
+}
+
+static void release(Allocated *allocated) {
+    lock_allocator();
+    ffi_closure_free(allocated);
+    unlock_allocator();
+}
+
 typedef void Receiver(ffi_cif *interface, void *result, void **arguments, void *data);
 
 static void receive_row(ffi_cif *interface, void *result, void **arguments, void *data) {
@@ -81,9 +103,13 @@ static void receive_positional(ffi_cif *interface, void *result, void **argument
 
 static Closure allocate(RowFunction *row, const void *context, Receiver *receiver, ffi_type *result,
                         ffi_type *parameter, uint32_t count) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
     void *entry;
+    lock_allocator();
     Allocated *allocated =
         ffi_closure_alloc(sizeof *allocated + count * sizeof(ffi_type *), &entry);
+    unlock_allocator();
     if (!allocated) {
         return (Closure){0};
     }
@@ -96,7 +122,7 @@ static Closure allocate(RowFunction *row, const void *context, Receiver *receive
     if (ffi_prep_cif(interface, FFI_DEFAULT_ABI, count, result, allocated->parameters) != FFI_OK ||
         ffi_prep_closure_loc(&allocated->closure, interface, receiver, allocated, entry) !=
             FFI_OK) {
-        ffi_closure_free(allocated);
+        release(allocated);
         return (Closure){0};
     }
     return (Closure){.function = (fewop_any_fn)entry, .allocated = allocated};
@@ -123,6 +149,6 @@ void closure_free(Closure closure) {
         atomic_store(&closure.built_in->row, NULL);
     }
     if (closure.allocated) {
-        ffi_closure_free(closure.allocated);
+        release(closure.allocated);
     }
 }

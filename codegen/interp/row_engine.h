@@ -3,9 +3,10 @@
  * Each step ends in its own jump to the next, which the processor can predict from where it stands.
  */
 
+/* Without a branch, which zeros among the data would make unpredictable. */
 static inline bool ENGINE(is_outside)(const Bytecode *code, Real value) {
     double size = fabs((double)value);
-    return size > code->most || (UNLIKELY(size < code->least) && size > 0);
+    return (size > code->most) | ((size < code->least) & (size > 0));
 }
 
 static Real ENGINE(call_host)(const Bytecode *code, const Step *step, const Real *slots) {
@@ -35,12 +36,11 @@ ENGINE_ATTRIBUTES static inline bool ENGINE(start_row)(const Bytecode *code, con
         to += CONSTANT_CHUNK;
         from += CONSTANT_CHUNK;
     } while (from < end);
+    bool is_outside = code->vouches_for_nothing;
     for (size_t i = 0; i < code->watched_input_count; i++) {
-        if (UNLIKELY(ENGINE(is_outside)(code, in[code->watched_inputs[i]]))) {
-            return false;
-        }
+        is_outside |= ENGINE(is_outside)(code, in[code->watched_inputs[i]]);
     }
-    return !code->vouches_for_nothing;
+    return !is_outside;
 }
 
 // NOLINTNEXTLINE(readability-function-size): a label per form

@@ -1,4 +1,5 @@
 /* Kernels in a host that has threads, forks, sets modes and refuses things. */
+#include "tests/kernel/exercise.h"
 #include "tests/kernel/harness.h"
 
 #include <errno.h>
@@ -13,74 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { THREADS = 6, ROWS = 150000 };
-
-/* Its optimized form overflows where x is huge, so that the guard's routines are made too. */
-static const char FORMULA[] = "input x, y; y*x*x + y*x*x*y";
-
-/* Counts wrong results, since Criterion's assertions are for one thread and one process. */
-static size_t exercise(const fewop_kernel *kernel, size_t rows) {
-    double *x = calloc(2 * rows, sizeof *x);
-    double *out = x + rows;
-    double y = 0x1p-900;
-    for (size_t row = 0; row < rows; row++) {
-        x[row] = row % 1000 == 7 ? 0x1p600 : 0;
-    }
-    fewop_column in[] = {{x, sizeof *x}, {&y, 0}};
-    size_t wrong = fewop_map_strided(kernel, rows, in, &(fewop_column){out, sizeof *x}) != FEWOP_OK;
-    fewop_function(kernel)((double[]){x[7], y}, &out[7]);
-    for (size_t row = 0; row < rows; row++) {
-        wrong += out[row] != (x[row] != 0 ? 0x1p300 : 0);
-    }
-    free(x);
-    return wrong;
-}
-
-static size_t compile_and_exercise(fewop_isa isa, size_t rows) {
-    fewop_options options = FEWOP_OPTIONS_INIT;
-    options.isa = isa;
-    options.threads = 3;
-    fewop_kernel *kernel;
-    size_t wrong = fewop_compile(FORMULA, strlen(FORMULA), &options, &kernel, NULL) != FEWOP_OK ||
-                   exercise(kernel, rows);
-    fewop_free(kernel);
-    return wrong;
-}
-
-typedef struct Race {
-    const fewop_kernel *shared;
-    pthread_barrier_t start;
-    _Atomic size_t wrong;
-} Race;
-
-static void *race(void *context) {
-    Race *shared = context;
-    pthread_barrier_wait(&shared->start);
-    shared->wrong += exercise(shared->shared, ROWS);
-    for (int i = 0; i < 20; i++) {
-        shared->wrong += compile_and_exercise(i % 2 ? FEWOP_ISA_INTERP : FEWOP_ISA_NATIVE, 50);
-    }
-    return NULL;
-}
-
-Test(process, many_threads_compile_and_call) {
-    FOR_EACH_TIER(options) {
-        options.threads = 3;
-        fewop_kernel *kernel = compile(FORMULA, &options);
-        Race shared = {.shared = kernel};
-        pthread_t threads[THREADS];
-        pthread_barrier_init(&shared.start, NULL, THREADS);
-        for (size_t i = 0; i < THREADS; i++) {
-            cr_assert_eq(pthread_create(&threads[i], NULL, race, &shared), 0);
-        }
-        for (size_t i = 0; i < THREADS; i++) {
-            pthread_join(threads[i], NULL);
-        }
-        cr_assert_eq(shared.wrong, 0);
-        pthread_barrier_destroy(&shared.start);
-        fewop_free(kernel);
-    }
-}
+enum { ROWS = ROWS_FOR_THREADS };
 
 static void assert_child_succeeds(pid_t child) {
     int status;
@@ -88,11 +22,10 @@ static void assert_child_succeeds(pid_t child) {
     cr_assert(WIFEXITED(status) && WEXITSTATUS(status) == 0, "the child's status is %#x", status);
 }
 
-#ifndef __SANITIZE_THREAD__ /* which cannot start threads after a fork */
 Test(process, both_sides_of_a_fork_go_on, .timeout = 120) {
     fewop_options options = FEWOP_OPTIONS_INIT;
     options.threads = 3;
-    fewop_kernel *kernel = compile(FORMULA, &options);
+    fewop_kernel *kernel = compile(EXERCISE, &options);
     cr_assert_eq(exercise(kernel, ROWS), 0);
     pid_t child = fork();
     if (child == 0) {
@@ -104,7 +37,6 @@ Test(process, both_sides_of_a_fork_go_on, .timeout = 120) {
     cr_assert_eq(exercise(kernel, ROWS) + compile_and_exercise(FEWOP_ISA_NATIVE, ROWS), 0);
     fewop_free(kernel);
 }
-#endif
 
 Test(process, workers_round_as_the_caller_does) {
     fewop_options options = FEWOP_OPTIONS_INIT;
@@ -157,14 +89,14 @@ Test(process, without_executable_memory_kernels_are_interpreted) {
     if (!refuse_executable_memory()) {
         cr_skip_test("this system has no seccomp filters");
     }
-    fewop_kernel *kernel = compile(FORMULA, NULL);
+    fewop_kernel *kernel = compile(EXERCISE, NULL);
     cr_assert_eq(fewop_kernel_isa(kernel), FEWOP_ISA_INTERP);
     cr_assert_eq(exercise(kernel, 5000), 0);
     fewop_free(kernel);
 }
 
 Test(process, a_later_refusal_leaves_kernels_working) {
-    fewop_kernel *kernel = compile(FORMULA, NULL);
+    fewop_kernel *kernel = compile(EXERCISE, NULL);
     if (!refuse_executable_memory()) {
         fewop_free(kernel);
         cr_skip_test("this system has no seccomp filters");
