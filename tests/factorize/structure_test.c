@@ -24,6 +24,54 @@ Test(products, finds_factors_that_share_variables) {
                   6);
 }
 
+Test(products, finds_factors_that_each_have_every_variable) {
+    /* (x + y + 1)*(x + 2*y + 3), and (x^2 + y + 1)*(x + y^2 + 2) */
+    cr_expect_leq(operations_of("x^2 + 3*x*y + 2*y^2 + 4*x + 5*y + 3"), 6);
+    cr_expect_leq(operations_of("x^3 + x^2*y^2 + 2*x^2 + x*y + y^3 + 2*y + x + y^2 + 2"), 7);
+}
+
+/* Writes the expansion of a product of `count` forms in x, y and z, and returns its operations. */
+static size_t write_product(FILE *file, uint64_t *random, int count, int degree) {
+    enum { SIDE = 7 };
+    long product[SIDE][SIDE][SIDE] = {{{1}}};
+    size_t operations = count - 1;
+    for (int form = 0; form < count; form++) {
+        long next[SIDE][SIDE][SIDE] = {0};
+        for (int term = 0; term < 27; term++) {
+            int a = term / 9, b = term / 3 % 3, c = term % 3;
+            long coefficient = a + b + c <= degree ? 1 + random_below(random, 5) : 0;
+            operations += coefficient && term ? 2 : 0;
+            for (int i = 0; coefficient && i < SIDE * SIDE * SIDE; i++) {
+                int x = i / SIDE / SIDE, y = i / SIDE % SIDE, z = i % SIDE;
+                if (product[x][y][z]) {
+                    next[x + a][y + b][z + c] += coefficient * product[x][y][z];
+                }
+            }
+        }
+        memcpy(product, next, sizeof next);
+    }
+    for (int i = 0; i < SIDE * SIDE * SIDE; i++) {
+        int x = i / SIDE / SIDE, y = i / SIDE % SIDE, z = i % SIDE;
+        fprintf(file, "+ %ld*x^%d*y^%d*z^%d", product[x][y][z], x, y, z);
+    }
+    return operations;
+}
+
+Test(products, finds_dense_factors) {
+    const int shapes[][2] = {{2, 1}, {3, 1}, {4, 1}, {5, 1}, {2, 2}, {3, 2}};
+    for (uint64_t seed = 0; seed < 10 * COUNT_OF(shapes); seed++) {
+        const int *shape = shapes[seed % COUNT_OF(shapes)];
+        uint64_t random = seed;
+        char *text;
+        size_t length;
+        FILE *file = open_memstream(&text, &length);
+        size_t most = write_product(file, &random, shape[0], shape[1]);
+        fclose(file);
+        cr_expect_leq(operations_of(text), most, "%d forms of degree %d", shape[0], shape[1]);
+        free(text);
+    }
+}
+
 Test(products, cancels_only_under_fast) {
     /* (x - y)*(x - z)*(y - z), whose terms x*y*z cancel. The harness checks `safe`. */
     Trial trial = {.text = "x^2*y - x^2*z - x*y^2 + x*z^2 + y^2*z - y*z^2",
