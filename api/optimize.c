@@ -23,7 +23,7 @@ static void optimize(Job *job, void *context) {
     bool is_model = options.isa == FEWOP_ISA_DEFAULT;
     const Target *target = target_find(is_model ? FEWOP_ISA_AVX2 : options.isa);
     PrintRequest request = {.language = options.to, .name = options.name, .target = target};
-    print_check_request(job, &request);
+    print_check_request(job, &request, options.type);
 
     const HostFunction *functions = host_functions(job, options.callbacks, options.callback_count);
     const Graph *written =

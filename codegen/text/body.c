@@ -126,6 +126,13 @@ static Piece expression_at(Body *body, uint32_t index) {
         spelling = SPELL_ROUNDED_PRODUCT;
     } else if (spellings[SPELL_WHOLE_POWER].text && is_whole_power(body, node)) {
         spelling = SPELL_WHOLE_POWER;
+    } else if (node.op == OP_DIVIDE && writer->language->routines &&
+               is_literal(body, node.operand[1]) &&
+               node_constant(instruction_at(body, node.operand[1])) == 0) {
+        /* The same value, without a compiler's complaint. */
+        double zero = node_constant(instruction_at(body, node.operand[1]));
+        pieces[1] = writer_literal(writer, copysign(INFINITY, zero));
+        spelling = OP_MULTIPLY;
     }
     return expression_of_operator(writer, spelling, pieces);
 }

@@ -32,6 +32,9 @@ static void declare_host(Writer *writer, const HostFunction *function, Piece nam
     }
     Piece list =
         writer_join(writer, parameters, language->host_parameter ? function->arity : 0, ", ");
+    if (!list.length && language->no_parameters) {
+        list = piece_of(language->no_parameters);
+    }
     Piece result = piece_of(language->host_types[host_type(writer, function, function->arity)]);
     Piece declaration = writer_fill(writer, language->declare_host, PIECES(name, list, result));
     names_add(writer->arena, &writer->helpers, declaration.text, declaration.length);

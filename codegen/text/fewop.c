@@ -49,6 +49,8 @@ const Language LANGUAGE_FEWOP = {
     .spellings = SPELLINGS,
     .statements = &STATEMENTS,
     .comment = "# $1",
+    .input_list = "input $1;",
+    .open = {"output $2;", "output $2;"},
     .name_style = NAMES_QUOTED,
     .keywords = "let input output def for in to do end if then else sum prod product pi inf nan "
                 "true false const param",

@@ -8,7 +8,7 @@
  *     $v1 a variable, never a literal, so that it may be read twice
  * Capitals stand for words: $F the function's name, $N the operator's, $T the type, $S the suffix
  * of the type's library functions, $R what makes a literal of the type from an integer, and $L and
- * $H the ends of the range guard's window.
+ * $H the ends of the range guard's window. $O is TypeWords.own.
  */
 #ifndef FEWOP_CODEGEN_TEXT_LANGUAGE_H
 #define FEWOP_CODEGEN_TEXT_LANGUAGE_H
@@ -55,6 +55,7 @@ enum {
     SPELL_INFINITY = OPERATOR_COUNT,
     SPELL_NAN,
     SPELL_HOST_CALL,       /* of the name $1 with the arguments $2 */
+    SPELL_MINUS_INFINITY,  /* ? where negating infinity is an error */
     SPELL_AS_NUMBER,       /* ? of a condition; missing where conditions are numbers */
     SPELL_AS_CONDITION,    /* ? of a number */
     SPELL_AS_INTEGER,      /* ? an argument of a host function */
@@ -74,6 +75,7 @@ typedef struct TypeWords {
     const char *fraction_suffix; /* ... when it has only a point */
     const char *exponent_mark;   /* in place of its "e" */
     const char *literal;         /* a template around all that; NULL for none */
+    const char *own; /* whatever else the language's templates need to know of the type */
 } TypeWords;
 
 /* Statements. A template may hold several lines. In those that name a value, $1 is the name. */
@@ -100,7 +102,7 @@ typedef struct Routines {
     uint32_t first_index;
     const char *open_public; /* named $1, with the parameters $2 */
     const char *open_private;
-    const char *open_cold;
+    const char *open_with_array; /* for either, if it has a local array; may be NULL */
     const char *close;
     const char *parameter[2];         /* one that is read, and one that is written */
     const char *declare_parameter[2]; /* likewise, in the routine; may be NULL */
@@ -109,6 +111,7 @@ typedef struct Routines {
     const char *call;                 /* $1 with the arguments $2 */
     const char *copy;                 /* $3 elements to the array $1, from $2 at the offset $4 */
     const char *leave;
+    const char *prepared_count;   /* tells callers that the prepared array has $1 elements */
     bool declares_helpers_inside; /* in each routine, and not once before all */
 } Routines;
 
@@ -149,10 +152,12 @@ typedef struct Language {
     const char *declare_host;   /* the function $1 of the parameters $2, which returns a $3 */
     const char *host_parameter; /* number $1, of the type $2 */
     const char *host_types[3];  /* double, float and int */
+    const char *no_parameters;  /* stands for an empty list of them */
     /* Without `routines`: lists of the inputs $1, the outputs $2 and the local variables $3. */
     const char *open[2]; /* for one output, and for any other number */
     const char *close[2];
-    const char *argument; /* an input in the list */
+    const char *input_list; /* of the inputs $1, if there are any, before `open` */
+    const char *argument;   /* an input in the list */
 
     NameStyle name_style;
     const char *keywords; /* between spaces; the words of the templates are reserved too */

@@ -64,6 +64,11 @@ static inline bool plan_is_split(const Plan *plan) {
     return plan->segment_ends.count > plan->preparing_segments + 1;
 }
 
+/* Whether compiled languages test the window: unless it covers 1e-30 to 1e30. */
+static inline bool window_needs_test(const Program *program) {
+    return program->fallback && program->window.exponent < 100;
+}
+
 /* FUNCTION and ARGUMENT only link a call to its arguments. */
 static inline bool is_call_link(Operator op) {
     return op == OP_FUNCTION || op == OP_ARGUMENT;

@@ -11,7 +11,7 @@ typedef struct PrintRequest {
 } PrintRequest;
 
 /* Fails the job for an unknown language or an unusable name, before any work is spent. */
-void print_check_request(Job *job, const PrintRequest *request);
+void print_check_request(Job *job, const PrintRequest *request, fewop_type type);
 
 void print_program(Buffer *text, const Program *program, const PrintRequest *request);
 

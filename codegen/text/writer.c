@@ -15,6 +15,7 @@ Writer *writer_new(Arena *arena, const Language *language, fewop_type type, cons
     *word(writer, 'T') = language->types[type].name;
     *word(writer, 'S') = language->types[type].function_suffix;
     *word(writer, 'R') = language->types[type].whole_suffix;
+    *word(writer, 'O') = language->types[type].own;
     return writer;
 }
 
@@ -116,6 +117,9 @@ static Piece finite_literal(Writer *writer, double size) {
 Piece writer_literal(Writer *writer, double value) {
     if (isnan(value)) {
         return writer_spell(writer, SPELL_NAN, PIECES({0}));
+    }
+    if (value == -INFINITY && writer->language->spellings[SPELL_MINUS_INFINITY].text) {
+        return writer_spell(writer, SPELL_MINUS_INFINITY, PIECES({0}));
     }
     Piece size = isinf(value) ? writer_spell(writer, SPELL_INFINITY, PIECES({0}))
                               : finite_literal(writer, fabs(value));
