@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-enum { WEIGHT_BITS = 42 };
+/* Below these, weights do not overflow. */
+enum { HIGHEST_EXPONENT = 1 << 10, MOST_FACTORS = 1 << 10, WEIGHT_BITS = 42 };
 
 DEFINE_SORT(sort_weighed, Weighed, a->weight > b->weight)
 
@@ -13,7 +14,7 @@ void sort_by_weight(Arena *arena, Sum sum) {
     sort_weighed(arena, sum.items, sum.count);
 }
 
-Weighed weigh(const Terms *terms, Monomial monomial) {
+static Weighed weigh(const Terms *terms, Monomial monomial) {
     uint64_t weight = 0;
     for (uint32_t i = 0; i < monomial.count; i++) {
         Factor factor = terms_factors(terms, monomial)[i];
@@ -184,4 +185,72 @@ bool divide_sum(Divider *divider, Sum dividend, Sum divisor, Sum *quotient) {
         }
     }
     return true;
+}
+
+Weighed root_of_monomial(Divider *divider, Monomial monomial, uint32_t k) {
+    Terms *terms = divider->terms;
+    Factor *factors = arena_copy(divider->arena, terms_factors(terms, monomial), monomial.count);
+    for (uint32_t i = 0; i < monomial.count; i++) {
+        factors[i].exponent /= k;
+    }
+    return weigh(terms, terms_monomial(terms, NUMBER_ONE, factors, monomial.count));
+}
+
+Residue sum_residue(const Terms *terms, Sum sum) {
+    Residue total = 0;
+    for (uint32_t i = 0; i < sum.count; i++) {
+        total = residue_add(total, terms_residue(terms, sum.items[i].monomial));
+    }
+    return total;
+}
+
+Variable add_sum(Divider *divider, Sum sum) {
+    Monomial *monomials = arena_array(divider->arena, Monomial, sum.count);
+    for (uint32_t i = 0; i < sum.count; i++) {
+        monomials[i] = sum.items[i].monomial;
+    }
+    return terms_add(divider->terms, monomials, sum.count);
+}
+
+/* False for a sum that is linear, or whose weights could overflow. */
+static bool is_worth_trying(const Terms *terms, Variable variable) {
+    bool is_linear = true;
+    for (uint32_t i = 0; i < terms_length(terms, variable); i++) {
+        Monomial monomial = terms_monomials(terms, variable)[i];
+        for (uint32_t j = 0; j < monomial.count; j++) {
+            uint32_t exponent = terms_factors(terms, monomial)[j].exponent;
+            if (exponent >= HIGHEST_EXPONENT || j >= MOST_FACTORS) {
+                return false;
+            }
+            is_linear &= j == 0 && exponent == 1;
+        }
+    }
+    return !is_linear && terms_length(terms, variable) > 2;
+}
+
+bool rewrite_sums(Terms *terms, Budget *budget, SumRewrite *rewrite, void *context) {
+    bool has_changed = false;
+    for (Variable variable = 0; variable < terms->variables.count; variable++) {
+        uint32_t length = terms_length(terms, variable);
+        if (!is_worth_trying(terms, variable) ||
+            !budget_spend(budget, STEP_WORK * (uint64_t)length)) {
+            continue;
+        }
+        Terms before = *terms;
+        Divider divider = {.terms = terms, .arena = arena_new(terms->job), .budget = budget};
+        Sum sum = {arena_array(divider.arena, Weighed, length), length, length};
+        for (uint32_t i = 0; i < length; i++) {
+            sum.items[i] = weigh(terms, terms_monomials(terms, variable)[i]);
+        }
+        sort_by_weight(divider.arena, sum);
+        if (rewrite(&divider, variable, sum, context)) {
+            has_changed = true;
+        } else {
+            terms->variables.count = before.variables.count;
+            terms->monomials.count = before.monomials.count;
+            terms->factors.count = before.factors.count;
+        }
+        arena_free(divider.arena);
+    }
+    return has_changed;
 }

@@ -1,4 +1,4 @@
-/* Exact division of sums, for finding those that are products. */
+/* Exact arithmetic on sums, for finding products and powers in them. */
 #ifndef FEWOP_FACTORIZE_DIVISION_H
 #define FEWOP_FACTORIZE_DIVISION_H
 
@@ -13,9 +13,6 @@ typedef struct Weighed {
 
 typedef ARRAY(Weighed) Sum; /* the heaviest first */
 
-/* Below these, weights do not overflow. */
-enum { HIGHEST_EXPONENT = 1 << 10, MOST_FACTORS = 1 << 10 };
-
 /* The work of looking a term up and updating it. */
 enum { STEP_WORK = 10 };
 
@@ -26,13 +23,23 @@ typedef struct Divider {
     FactorArray factors;
 } Divider;
 
-Weighed weigh(const Terms *terms, Monomial monomial);
+/* Redefines `variable`, whose terms are `sum`, or returns false. */
+typedef bool SumRewrite(Divider *divider, Variable variable, Sum sum, void *context);
+
+/* Offers it each sum that is not linear, new ones too. False if none has changed. */
+bool rewrite_sums(Terms *terms, Budget *budget, SumRewrite *rewrite, void *context);
+
+Variable add_sum(Divider *divider, Sum sum);
+Residue sum_residue(const Terms *terms, Sum sum);
 void sort_by_weight(Arena *arena, Sum sum);
 
 /* The place of the term of this weight, or NO_ID. */
 uint32_t find_weight(Sum sum, uint64_t weight);
 
 Monomial multiply_monomials(Divider *divider, Monomial a, Monomial b, Number coefficient);
+
+/* With each exponent divided by k and rounded down, and a coefficient of one. */
+Weighed root_of_monomial(Divider *divider, Monomial monomial, uint32_t k);
 
 /* coefficient * a / b^times, if that is a monomial. `quotient` may be NULL. */
 bool divide_monomial(Divider *divider, Monomial a, Monomial b, uint32_t times, Number coefficient,

@@ -40,6 +40,9 @@ void choose_scales(Terms *terms);
 /* Rewrites the sums that are products or perfect powers. False if there are none. */
 bool split_products(Terms *terms, Budget *budget);
 
+/* Rewrites the sums that are mostly powers of other sums. False if there are none. */
+bool peel_powers(Terms *terms, Budget *budget);
+
 typedef enum Layout { LAYOUT_COLUMNS, LAYOUT_PAIRS_OF_ROWS, LAYOUT_ROWS, LAYOUT_COUNT } Layout;
 
 /* A copy with the sums that are resultants computed from minors, or NULL if there are none. */

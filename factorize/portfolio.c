@@ -75,7 +75,15 @@ bool find_products(Terms *terms, Budget *budget) {
     return split_products(terms, budget);
 }
 
+static bool find_powers(Terms *terms, Budget *budget) {
+    budget_start(budget, "finding powers", allow(GREEDY, terms_size(terms)) / 2);
+    return peel_powers(terms, budget);
+}
+
 Terms *search_once(Terms *plain, Budget *budget, Recipe recipe) {
+    if (recipe == RECIPE_ADDITIONS && find_powers(plain, budget)) {
+        plain = flatten(plain, FLATTEN_UNSHARED);
+    }
     if (plain->normal->signature->is_parameter) {
         separate_parameters(plain);
     }
@@ -158,6 +166,16 @@ static bool start_from_minors(Race *race, const Terms *plain) {
         enter(race, follow_recipe(terms, race->budget, RECIPE_ADDITIONS, 0));
     }
     return is_decisive;
+}
+
+static void start_from_powers(Race *race, const Terms *plain) {
+    Terms *peeled = terms_copy(plain);
+    if (find_powers(peeled, race->budget)) {
+        find_products(peeled, race->budget);
+        start_all(race, flatten(peeled, FLATTEN_UNSHARED));
+    } else {
+        terms_free(peeled);
+    }
 }
 
 /* Keeps at most `count` of the best, and none that is hopeless. */
@@ -257,6 +275,7 @@ Terms *search_portfolio(Terms *plain, Budget *budget) {
             separate_parameters(separated);
             start_all(&race, flatten(separated, FLATTEN_UNSHARED));
         }
+        start_from_powers(&race, plain);
         start_all(&race, plain);
     }
     run_race(&race, before);

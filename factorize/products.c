@@ -23,11 +23,7 @@ DEFINE_SORT(sort_peaks, Peak, a->terms < b->terms)
 static Sum guess_root(Divider *divider, Sum sum, uint32_t k) {
     Terms *terms = divider->terms;
     Monomial lead = sum.items->monomial;
-    Factor *factors = arena_copy(divider->arena, terms_factors(terms, lead), lead.count);
-    for (uint32_t i = 0; i < lead.count; i++) {
-        factors[i].exponent /= k;
-    }
-    Weighed first = weigh(terms, terms_monomial(terms, NUMBER_ONE, factors, lead.count));
+    Weighed first = root_of_monomial(divider, lead, k);
     Sum root = {0};
     array_push(divider->arena, &root, first);
     Residue *of_sum = arena_array(divider->arena, Residue, sum.count);
@@ -119,22 +115,6 @@ static Sum guess_coefficient(Divider *divider, Sum sum, Peak peak) {
 
 /* ---- Splitting ---- */
 
-static Residue evaluate(const Terms *terms, const Weighed *list, uint32_t count) {
-    Residue total = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        total = residue_add(total, terms_residue(terms, list[i].monomial));
-    }
-    return total;
-}
-
-static Variable add_sum(Divider *divider, Sum sum) {
-    Monomial *monomials = arena_array(divider->arena, Monomial, sum.count);
-    for (uint32_t i = 0; i < sum.count; i++) {
-        monomials[i] = sum.items[i].monomial;
-    }
-    return terms_add(divider->terms, monomials, sum.count);
-}
-
 /* If the guess divides `sum`, redefines `variable`, which is content*sum. */
 static bool try_divisor(Divider *divider, Variable variable, Monomial content, Sum sum, Sum guess) {
     Terms *terms = divider->terms;
@@ -151,9 +131,8 @@ static bool try_divisor(Divider *divider, Variable variable, Monomial content, S
         return false;
     }
     /* Two monomials can have one weight by chance. */
-    Residue power = residue_power(evaluate(terms, guess.items, guess.count), times);
-    bool holds = residue_multiply(power, evaluate(terms, rest.items, rest.count)) ==
-                 evaluate(terms, sum.items, sum.count);
+    Residue power = residue_power(sum_residue(terms, guess), times);
+    bool holds = residue_multiply(power, sum_residue(terms, rest)) == sum_residue(terms, sum);
     for (uint32_t i = 0; i < guess.count; i++) {
         holds &= terms_allow(terms, guess.items[i].monomial.coefficient);
     }
@@ -170,35 +149,13 @@ static bool try_divisor(Divider *divider, Variable variable, Monomial content, S
     return true;
 }
 
-/* False for a sum that is linear, or whose weights could overflow. */
-static bool is_worth_trying(const Terms *terms, Variable variable) {
-    bool is_linear = true;
-    for (uint32_t i = 0; i < terms_length(terms, variable); i++) {
-        Monomial monomial = terms_monomials(terms, variable)[i];
-        for (uint32_t j = 0; j < monomial.count; j++) {
-            uint32_t exponent = terms_factors(terms, monomial)[j].exponent;
-            if (exponent >= HIGHEST_EXPONENT || j >= MOST_FACTORS) {
-                return false;
-            }
-            is_linear &= j == 0 && exponent == 1;
-        }
-    }
-    return !is_linear && terms_length(terms, variable) > 2;
-}
-
-static bool split(Divider *divider, Peak *peak_of, Variable variable) {
+static bool split(Divider *divider, Variable variable, Sum sum, void *peak_of) {
     enum { MOST_GUESSES = 8, FEWEST_LIFTED = 4 };
     Terms *terms = divider->terms;
-    uint32_t length = terms_length(terms, variable);
-    Sum sum = {arena_array(divider->arena, Weighed, length), length, length};
-    for (uint32_t i = 0; i < length; i++) {
-        sum.items[i] = weigh(terms, terms_monomials(terms, variable)[i]);
-    }
-    sort_by_weight(divider->arena, sum);
     Monomial content = make_primitive(divider, sum);
     Monomial lead = sum.items->monomial;
     for (uint32_t k = lead.count ? terms_factors(terms, lead)->exponent : 0; k > 1; k--) {
-        if (k < length && may_be_power(terms, sum, k) &&
+        if (k < sum.count && may_be_power(terms, sum, k) &&
             try_divisor(divider, variable, content, sum, guess_root(divider, sum, k))) {
             return true;
         }
@@ -213,25 +170,12 @@ static bool split(Divider *divider, Peak *peak_of, Variable variable) {
         }
     }
     /* In one variable, Horner's rule is as short as any product. */
-    return count > 1 && length >= FEWEST_LIFTED &&
+    return count > 1 && sum.count >= FEWEST_LIFTED &&
            try_divisor(divider, variable, content, sum, guess_by_lifting(divider, sum));
 }
 
 bool split_products(Terms *terms, Budget *budget) {
+    /* Only variables that exist now are ever factors of a sum that is tried. */
     Peak *peak_of = arena_zeroed(terms->arena, Peak, terms->variables.count);
-    bool has_split = false;
-    /* New factors join the end of the table, and so get their turn. */
-    for (Variable variable = 0; variable < terms->variables.count; variable++) {
-        if (is_worth_trying(terms, variable) && budget_spend(budget, 1)) {
-            uint32_t factors_before = terms->factors.count;
-            Divider divider = {.terms = terms, .arena = arena_new(terms->job), .budget = budget};
-            if (split(&divider, peak_of, variable)) {
-                has_split = true;
-            } else {
-                terms->factors.count = factors_before;
-            }
-            arena_free(divider.arena);
-        }
-    }
-    return has_split;
+    return rewrite_sums(terms, budget, split, peak_of);
 }

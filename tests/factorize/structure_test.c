@@ -30,17 +30,20 @@ Test(products, finds_factors_that_each_have_every_variable) {
     cr_expect_leq(operations_of("x^3 + x^2*y^2 + 2*x^2 + x*y + y^3 + 2*y + x + y^2 + 2"), 7);
 }
 
-/* Writes the expansion of a product of `count` forms in x, y and z, and returns its operations. */
-static size_t write_product(FILE *file, uint64_t *random, int count, int degree) {
+/* Writes the expansion of `count` random forms in x, y and z multiplied together, each term times
+ * `scale`, and returns the operations of that product. For a power, the forms are all the same. */
+static size_t write_product(FILE *file, uint64_t seed, int count, int degree, bool is_power,
+                            const char *scale) {
     enum { SIDE = 7 };
     long product[SIDE][SIDE][SIDE] = {{{1}}};
     size_t operations = count - 1;
     for (int form = 0; form < count; form++) {
+        uint64_t random = is_power ? seed : hash_mix(seed, form);
         long next[SIDE][SIDE][SIDE] = {0};
         for (int term = 0; term < 27; term++) {
             int a = term / 9, b = term / 3 % 3, c = term % 3;
-            long coefficient = a + b + c <= degree ? 1 + random_below(random, 5) : 0;
-            operations += coefficient && term ? 2 : 0;
+            long coefficient = a + b + c <= degree ? 1 + random_below(&random, 5) : 0;
+            operations += coefficient && term && !(is_power && form) ? 2 : 0;
             for (int i = 0; coefficient && i < SIDE * SIDE * SIDE; i++) {
                 int x = i / SIDE / SIDE, y = i / SIDE % SIDE, z = i % SIDE;
                 if (product[x][y][z]) {
@@ -52,7 +55,7 @@ static size_t write_product(FILE *file, uint64_t *random, int count, int degree)
     }
     for (int i = 0; i < SIDE * SIDE * SIDE; i++) {
         int x = i / SIDE / SIDE, y = i / SIDE % SIDE, z = i % SIDE;
-        fprintf(file, "+ %ld*x^%d*y^%d*z^%d", product[x][y][z], x, y, z);
+        fprintf(file, "+ %ld*x^%d*y^%d*z^%d*%s", product[x][y][z], x, y, z, scale);
     }
     return operations;
 }
@@ -61,13 +64,26 @@ Test(products, finds_dense_factors) {
     const int shapes[][2] = {{2, 1}, {3, 1}, {4, 1}, {5, 1}, {2, 2}, {3, 2}};
     for (uint64_t seed = 0; seed < 10 * COUNT_OF(shapes); seed++) {
         const int *shape = shapes[seed % COUNT_OF(shapes)];
-        uint64_t random = seed;
         char *text;
         size_t length;
         FILE *file = open_memstream(&text, &length);
-        size_t most = write_product(file, &random, shape[0], shape[1]);
+        size_t most = write_product(file, seed, shape[0], shape[1], false, "1");
         fclose(file);
         cr_expect_leq(operations_of(text), most, "%d forms of degree %d", shape[0], shape[1]);
+        free(text);
+    }
+}
+
+Test(powers, are_found_inside_sums) {
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        char *text;
+        size_t length;
+        FILE *file = open_memstream(&text, &length);
+        size_t most = write_product(file, seed, 3 + seed % 4, 1, true, "a");
+        most += write_product(file, ~seed, 2 + seed % 2, 2, true, "0.25*b");
+        fprintf(file, " + 7*a*x*y - w");
+        fclose(file);
+        cr_expect_leq(operations_of(text), most + 10, "seed %d", (int)seed);
         free(text);
     }
 }
