@@ -448,12 +448,13 @@ static void linearize_node(Linearized *linear, NodeId id) {
         linear->as_factor[id] =
             derivative_product(linear, node.op, factor_of(&site, site.a), factor_of(&site, site.b));
     }
-    if (!derivative_has_rule(node.op)) {
+    Rule *rule = RULES[node.op];
+    if (!rule) {
         job_fail(linear->graph->job, FEWOP_INTERNAL_ERROR, "'%s' has no derivative",
                  OPERATOR_FACTS[node.op].name);
     }
     if (reads_what_varies(linear, node)) {
-        RULES[node.op](&site);
+        rule(&site);
     }
 }
 
