@@ -1,0 +1,3 @@
+from _fewop_command import main
+
+main()
