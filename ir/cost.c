@@ -116,6 +116,7 @@ typedef struct Load {
     double additions;
     double multiplications; /* fused or not: they share their ports */
     double other_instructions;
+    double negations; /* those that are left are instructions, but count as no operation */
     double serial_cycles; /* dividers and calls, which do not pipeline */
     double critical_path;
 } Load;
@@ -130,6 +131,7 @@ static double issue_interval(Operator op) {
 }
 
 static void add_load(Load *load, Operator op, bool fused, double share) {
+    load->negations += op == OP_NEGATE ? share : 0;
     if (OPERATOR_FACTS[op].latency == 0) {
         return;
     }
@@ -205,12 +207,14 @@ double cost_score(const Graph *machine, const Settings *settings) {
     const double exposed_latency = 0.125;
     Load load = measure_load(machine, settings);
     double instructions = load.additions + load.multiplications + load.other_instructions;
-    double cycles = port_cycles * later(load.additions, load.multiplications) +
-                    slot_cycles * instructions + load.serial_cycles +
-                    exposed_latency * load.critical_path;
+    double busy = port_cycles * later(load.additions, load.multiplications) +
+                  slot_cycles * (instructions + load.negations / 8) + load.serial_cycles;
+    double cycles = busy + exposed_latency * load.critical_path;
     if (settings->goal == FEWOP_GOAL_SPEED) {
         return cycles;
     }
+    /* A short path is no use if issuing the instructions takes longer. */
+    double latency = later(load.critical_path, port_cycles * later(load.additions, load.multiplications));
     double tie_breaker = cycles / (1 + cycles) / 128;
-    return (settings->goal == FEWOP_GOAL_OPS ? load.operations : load.critical_path) + tie_breaker;
+    return (settings->goal == FEWOP_GOAL_OPS ? load.operations : latency) + tie_breaker;
 }
