@@ -175,6 +175,7 @@ static bool closes_its_sum(const Jacobian *jacobian, const Mode *mode, Vertex ve
 }
 
 static void sweep(Jacobian *jacobian, const Mode *mode, Vertex seed) {
+    Graph *graph = jacobian->linear.graph;
     find_reached(jacobian, mode, seed);
     jacobian->derivatives[seed] = (Derivative){.value = jacobian->linear.one};
     for (uint32_t r = 1; r < jacobian->reached.count; r++) {
@@ -187,8 +188,8 @@ static void sweep(Jacobian *jacobian, const Mode *mode, Vertex seed) {
             }
         }
         Derivative total = summation_take(&jacobian->sum);
-        if (closes_its_sum(jacobian, mode, vertex)) {
-            total.value = derivative_closed(jacobian->linear.graph, total.value);
+        if (derivative_is_sum(graph, total.value) && closes_its_sum(jacobian, mode, vertex)) {
+            total.value = graph_unary(graph, OP_ROUNDED, total.value);
         }
         jacobian->derivatives[vertex] = total;
     }

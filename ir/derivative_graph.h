@@ -46,8 +46,14 @@ Linearized derivative_linearize(Graph *written, Arena *arena, const uint32_t *sl
 /* A MULTIPLY or DIVIDE in written form: a sum gets parentheses, and a long product a name. */
 NodeId derivative_product(Linearized *linear, Operator op, NodeId a, NodeId b);
 
+static inline bool derivative_is_sum(const Graph *graph, NodeId node) {
+    return graph_op(graph, node) == OP_ADD || graph_op(graph, node) == OP_SUBTRACT;
+}
+
 /* `node`, in parentheses if it is a sum. */
-NodeId derivative_closed(Graph *graph, NodeId node);
+static inline NodeId derivative_closed(Graph *graph, NodeId node) {
+    return derivative_is_sum(graph, node) ? graph_unary(graph, OP_PARENTHESES, node) : node;
+}
 
 bool derivative_has_rule(Operator op);
 

@@ -11,12 +11,7 @@
 #include <math.h>
 
 /* The optimizer flattens unnamed products, so unbounded chains would take quadratic room. */
-enum { LONGEST_PRODUCT = 12 };
-
-NodeId derivative_closed(Graph *graph, NodeId node) {
-    Operator op = graph_op(graph, node);
-    return op == OP_ADD || op == OP_SUBTRACT ? graph_unary(graph, OP_PARENTHESES, node) : node;
-}
+enum { LONGEST_PRODUCT = 24 };
 
 static unsigned length_of(const Linearized *linear, NodeId node) {
     return node < linear->lengths.count && linear->lengths.items[node] ? linear->lengths.items[node]
