@@ -20,8 +20,8 @@ typedef void Conversion(char *to, npy_intp to_stride, const char *from, npy_intp
 #define SAME(value) (value)
 #define TRUTH(value) ((value) != 0)
 /* C leaves a conversion out of range undefined. */
-#define IN_32_BITS(value) (fabs(value) < 0x1p31 ? (value) : -0x1p31)
-#define IN_64_BITS(value) (fabs(value) < 0x1p63 ? (value) : -0x1p63)
+#define IN_32_BITS(value) (fabs((double)(value)) < 0x1p31 ? (value) : -0x1p31)
+#define IN_64_BITS(value) (fabs((double)(value)) < 0x1p63 ? (value) : -0x1p63)
 
 /* The dense loop is apart so that the compiler vectorizes it. */
 #define CONVERSION(name, To, From, ADJUST)                                                         \

@@ -155,6 +155,18 @@ static PyObject *core_explain(PyObject *Py_UNUSED(module), PyObject *arguments) 
     return make_text(fewop_explain, arguments);
 }
 
+static PyObject *core_dialect_of_file(PyObject *Py_UNUSED(module), PyObject *path) {
+    PyObject *bytes;
+    if (!PyUnicode_FSConverter(path, &bytes)) {
+        return NULL;
+    }
+    const char *dialect;
+    fewop_error error;
+    fewop_status status = fewop_dialect_of_file(PyBytes_AS_STRING(bytes), &dialect, &error);
+    Py_DECREF(bytes);
+    return status == FEWOP_OK ? Py_BuildValue("z", dialect) : raise_error(&error);
+}
+
 static PyObject *core_save(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const fewop_kernel *kernel = PyCapsule_GetPointer(capsule, KERNEL_CAPSULE);
     fewop_text saved;
@@ -242,6 +254,7 @@ static PyMethodDef METHODS[] = {
     {"load", core_load, METH_VARARGS, NULL},
     {"optimize", core_optimize, METH_VARARGS, NULL},
     {"explain", core_explain, METH_VARARGS, NULL},
+    {"dialect_of_file", core_dialect_of_file, METH_O, NULL},
     {"save", core_save, METH_O, NULL},
     {"names", core_names, METH_O, NULL},
     {"statistics", core_statistics, METH_O, NULL},

@@ -13,6 +13,8 @@ Template = Callable[[Any], tuple[str, Sequence[Any]]]
 MAXIMUM = "({0} <= {1} || {1} != {1} ? {1} : {0})"
 MINIMUM = "({0} >= {1} || {1} != {1} ? {1} : {0})"
 
+_LARGEST_INVERSE = 4
+
 _SAME_NAME = """sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp erf erfc sign floor
     expm1 log1p exp2 log2 log10""".split()
 
@@ -149,9 +151,36 @@ def _unroll(series: Any) -> Any:
     return sympy.UnevaluatedExpr(join(*terms))
 
 
+def _refuse_large_inverses(expression: Any) -> None:
+    """Written out, they grow as a factorial, and elimination would need pivots."""
+    import sympy
+
+    for part in expression.atoms(sympy.MatPow, sympy.Determinant):
+        inverts = isinstance(part, sympy.Determinant) or not part.exp.is_nonnegative
+        if inverts and part.args[0].rows > _LARGEST_INVERSE:
+            raise FormulaError(f"fewop cannot compile {part} for more than {_LARGEST_INVERSE} rows")
+
+
+def explicit_matrix(matrix: Any) -> Any:
+    """A matrix expression, with its inverses by cofactors."""
+    import sympy
+
+    _refuse_large_inverses(matrix)
+    inverses = {part: _inverse(part.arg) for part in matrix.atoms(sympy.Inverse)}
+    return matrix.xreplace(inverses).as_explicit()
+
+
+def _inverse(matrix: Any) -> Any:
+    explicit = explicit_matrix(matrix)
+    return explicit.adjugate(method="laplace") / explicit.det(method="laplace")
+
+
 def _explicit(expression: Any) -> Any:
+    _refuse_large_inverses(expression)
     matrix, *rest = expression.args
-    return expression.func(matrix.as_explicit(), *rest).doit()
+    if type(expression).__name__ == "Determinant":
+        return explicit_matrix(matrix).det(method="laplace")
+    return expression.func(explicit_matrix(matrix), *rest).doit()
 
 
 # Each gives another expression of the same value, or its argument if there is none.
@@ -159,6 +188,7 @@ EXPANSIONS: dict[str, Callable[[Any], Any]] = {
     "bool": int,
     "Sum": _unroll,
     "Product": _unroll,
+    "binomial": lambda call: call.expand(func=True),
     "Poly": lambda polynomial: polynomial.as_expr(),
     "Contains": lambda test: test.args[1].as_relational(test.args[0]),
     "Nand": lambda test: test.to_nnf(),

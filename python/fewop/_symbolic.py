@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ._errors import FormulaError
+from ._functions import explicit_matrix
 from ._layout import LIST, PART, TUPLE, Step
 from ._walk import Inputs, Walk, describe, is_of_class
 
@@ -19,9 +20,9 @@ _DEEPEST_LIST = 32
 
 
 def _is_sequence(item: Any) -> bool:
-    if isinstance(item, (set, frozenset)):
+    if isinstance(item, (set, frozenset)) and len(item) > 1:
         raise TypeError("a set has no order: use a list")
-    return isinstance(item, (list, tuple)) or is_of_class(item, "Tuple")
+    return isinstance(item, (list, tuple, set, frozenset)) or is_of_class(item, "Tuple")
 
 
 def _as_array(item: Any) -> tuple[tuple[int, ...], list[Any]] | None:
@@ -34,7 +35,7 @@ def _as_array(item: Any) -> tuple[tuple[int, ...], list[Any]] | None:
             elements = [element for row in elements for element in row]
         return tuple(map(int, item.shape)), elements if item.shape else [elements]
     if is_of_class(item, "MatrixExpr"):
-        return _as_array(item.as_explicit())
+        return _as_array(explicit_matrix(item))
     return None
 
 
@@ -169,6 +170,8 @@ class Formula:
         walk = Walk(self._inputs, forbidden)
         roots = [walk.add(expression) for expression in self.results.expressions]
         names = self._output_names(expr) if named else self._result_names("result", self.results)
+        if not roots and not flat:  # a kernel needs an output, though no part returns it
+            names, roots = ["result"], [walk.add(0)]
         self.text = walk.write(dict(zip(map(self._inputs.claim, names), roots)))
 
     @staticmethod

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from . import _core
@@ -11,10 +12,15 @@ from ._options import Names, Options, Packed, fixed_type, pack
 from ._symbolic import Formula
 
 if TYPE_CHECKING:
-    from typing_extensions import Unpack
+    import os
+from typing_extensions import Unpack
 
 
 def _prepare(formula: Any, options: Options, **text_options: Any) -> tuple[str | bytes, Packed]:
+    if isinstance(formula, os.PathLike):
+        with open(formula, "rb") as file:
+            text_options["dialect"] = text_options["dialect"] or _core.dialect_of_file(formula)
+            formula = file.read()
     if isinstance(formula, (str, bytes)):
         return formula, pack(options, **text_options)
     for option in ("dialect", "outputs"):
@@ -38,6 +44,7 @@ def compile(
 ) -> Kernel:
     """Optimizes a formula and compiles it for this processor.
 
+    `formula` is text, the Path of a file, or expressions as `optimize` takes them.
     The kernel takes an argument per input. It returns its output, or a tuple of several.
     `jacobian` adds an output d<output>_d<input> for each of the inputs that it names.
     """

@@ -78,7 +78,9 @@ def test_errors_have_a_place():
         fewop.compile("x", efort=1)
 
 
-def test_options():
+def test_options(tmp_path):
+    (tmp_path / "f.wl").write_text("Cos[x] 3")
+    assert fewop.compile(tmp_path / "f.wl")(0) == 3
     assert fewop.compile("Sin[x]^2 + 2 y", dialect="mathematica")(0, 2) == 4
     chosen = fewop.compile("f = x - y; g = x", inputs=["y", "x"], outputs="f", parameters=["y"])
     assert chosen(1, 5) == 4

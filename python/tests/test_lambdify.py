@@ -81,6 +81,8 @@ SQUARE = np.array([[1.0, 2.0], [3.0, 4.0]])
         ("x, y", x - y, (5.0, 2.0)),
         (["x", "y"], [x, (y, [x * y]), []], (5.0, 2.0)),
         ([], sp.pi, ()),
+        ([x], [], (1.0,)),
+        ([A], A.I * A.T, (np.array([[0.0, 2.0], [4.0, 8.0]]),)),
         ([x], [1, 2.5], (0.0,)),
         ([x, y], sp.Tuple(x, y), (1.0, 2.0)),
         ([x, y], sp.Matrix([[x, y, 1], [0, x * y, 2]]), (2.0, 3.0)),
@@ -120,16 +122,17 @@ def test_a_drop_in(args, expr, values):
         else:
             assert np.shape(got) == np.shape(wanted)
             assert (np.asarray(got).dtype == bool) == (np.asarray(wanted).dtype == bool)
-            assert_array_equal(got, wanted)
+            assert_allclose(got, wanted, rtol=1e-15)
 
     check(fewop.lambdify(args, expr)(*values), sp.lambdify(args, expr, "numpy")(*values))
 
 
 def test_sympys_other_arguments():
     function = fewop.lambdify((x, y), x - y, modules=["numpy", math], cse=True, dummify=True)
-    assert function(y=1, x=3) == 2
+    assert function(y=1, x=3) == fewop.lambdify(x.free_symbols, sp.binomial(x, 2) - 1)(3) == 2
     function.terminal = True  # as solve_ivp's events have it
     assert fewop.lambdify([A], sp.Trace(A * A))(SQUARE) == 29
+    assert fewop.lambdify([A], sp.Determinant(A))(SQUARE) == -2
     double = implemented_function("double", sp.Lambda(z, 2 * z))
     assert fewop.lambdify(x, double(x + 1))(2) == 6
 
@@ -195,6 +198,7 @@ def test_no_digit_is_lost(number, mode):
         ([t], sp.Function("gamma")(t), {}, r"gamma\(t\) is not among"),
         ([q], q.diff(t), {}, r"Derivative\(q\(t\), t\) is not among"),
         ([x], sp.besselj(sp.S.Half / 2, x), {}, "whole orders"),
+        ([B := sp.MatrixSymbol("B", 9, 9)], B.I, {}, "more than 4 rows"),
         ([x, x], x, {}, "twice"),
         ([x], sp.sin(x), {"modules": [{"sin": abs}, "numpy"]}, "given for sin"),
         ([x], x, {"modules": "mpmath"}, "mpmath"),
@@ -273,6 +277,16 @@ def test_derivatives_are_sympys(expression):
             assert_allclose([value, *gradient], np.array(exact, float), rtol=1e-12)
             compared += 1
     assert compared
+
+
+@pytest.mark.parametrize("by", [[x], [x, y, z, t]])
+@pytest.mark.parametrize("mode", ["safe", "strict", "fast"])
+def test_a_branch_not_taken_poisons_no_derivative(by, mode):
+    branches = sp.Piecewise((sp.sqrt(x) * y + sp.log(x), x > 0), (x * y, True))
+    expression = (branches + sp.sqrt(sp.Max(x, 0))) * z * t
+    slopes = fewop.jacobian([x, y, z, t], expression, by, math=mode)
+    assert slopes(-1, 2, 1, 1)[0] == 2
+    assert_allclose(slopes(np.tile([-1, 0, 4], 20), 2, 1, 1)[0], np.tile([2, 2, 1], 20))
 
 
 @pytest.mark.parametrize("rows, columns", [(2, 6), (6, 2), (4, 4)])
