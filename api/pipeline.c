@@ -82,6 +82,8 @@ Optimization pipeline_optimize(const Graph *written, const Settings *settings) {
         machine = fma_extract(machine, settings, map);
         window = window_carry(machine->arena, window, map);
     }
+    machine = signs_absorb(machine, map);
+    window = window_carry(machine->arena, window, map);
     Program program = {settings->type, machine, window.count ? best.as_written : NULL, window};
     return (Optimization){best.as_written, best.normalized, best.factorized, best.machine, program};
 }

@@ -5,6 +5,8 @@
  * and the rest of the sum, the one is fused that gives the result sooner. */
 #include "fma/fma.h"
 
+#include "fma/fused.h"
+
 typedef struct Fuser {
     const Graph *machine;
     Graph *fused;
@@ -23,21 +25,6 @@ typedef struct Fusion {
     bool negates_addend;
     int64_t ready;
 } Fusion;
-
-/* By whether the product, then the addend, is negated. */
-static const Operator FUSED_OPERATORS[2][2] = {{OP_FMADD, OP_FMSUB}, {OP_FNMADD, OP_FNMSUB}};
-
-static bool is_extracted(Operator op) {
-    return op != OP_FMA && operator_has(op, TRAIT_FUSED);
-}
-
-static bool negates_product(Operator op) {
-    return op == OP_FNMADD || op == OP_FNMSUB;
-}
-
-static bool negates_addend(Operator op) {
-    return op == OP_FMSUB || op == OP_FNMSUB;
-}
 
 static int64_t later(int64_t a, int64_t b) {
     return a > b ? a : b;
@@ -116,19 +103,11 @@ static NodeId fuse_node(const Fuser *fuser, NodeId id) {
         if (best.ready < INT64_MAX) {
             Node product = graph_node(fuser->machine, best.product);
             fuser->ready[id] = best.ready;
-            node = (Node){FUSED_OPERATORS[best.negates_product][best.negates_addend],
+            node = (Node){fused_operator(best.negates_product, best.negates_addend),
                           {product.operand[0], product.operand[1], best.addend}};
         }
     }
-    Node mapped = node_mapped(node, fuser->map);
-    if (node.op == OP_NEGATE && fuser->uses[node.operand[0]] == 1) {
-        Node inner = graph_node(fuser->fused, mapped.operand[0]);
-        if (is_extracted(inner.op)) {
-            mapped = inner;
-            mapped.op = FUSED_OPERATORS[!negates_product(inner.op)][!negates_addend(inner.op)];
-        }
-    }
-    return graph_add(fuser->fused, mapped);
+    return graph_add(fuser->fused, node_mapped(node, fuser->map));
 }
 
 Graph *fma_extract(const Graph *machine, const Settings *settings, NodeId *map) {
@@ -162,7 +141,8 @@ static NodeId split_node(Graph *split, Node node) {
     if (node.op == OP_FNMSUB) {
         product = graph_unary(split, OP_NEGATE, product);
     }
-    return graph_binary(split, negates_addend(node.op) ? OP_SUBTRACT : OP_ADD, product, addend);
+    return graph_binary(split, fused_negates_addend(node.op) ? OP_SUBTRACT : OP_ADD, product,
+                        addend);
 }
 
 Graph *fma_split(const Graph *machine, NodeId *map) {
@@ -170,7 +150,7 @@ Graph *fma_split(const Graph *machine, NodeId *map) {
     map = map ? map : arena_array(split->arena, NodeId, machine->nodes.count);
     for (NodeId id = 0; id < machine->nodes.count; id++) {
         Node node = node_mapped(graph_node(machine, id), map);
-        map[id] = is_extracted(node.op) ? split_node(split, node) : graph_add(split, node);
+        map[id] = fused_is_extracted(node.op) ? split_node(split, node) : graph_add(split, node);
     }
     graph_copy_roots(split, machine, map);
     return split;

@@ -12,4 +12,8 @@ Graph *fma_extract(const Graph *machine, const Settings *settings, NodeId *map);
 /* The reverse, for a tier without the instruction: a written fma stays. `map` as above. */
 Graph *fma_split(const Graph *machine, NodeId *map);
 
+/* Machine form with CONSTANTs in; out, the same with fewer negations, which may be the same graph.
+ * A node may map to its own negative. */
+const Graph *signs_absorb(const Graph *machine, NodeId *map);
+
 #endif

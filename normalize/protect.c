@@ -144,12 +144,13 @@ static bool has_extreme_scale(const Graph *written, const NodeSurvey *survey, No
     return size != 0 && !(size <= largest && size >= 1 / largest);
 }
 
-/* ---- The edges of domains ---- */
+/* ---- Arguments at an edge or a pole ---- */
 
 typedef struct Argument {
     uint8_t size;     /* operations and leaves, up to a limit */
     bool is_positive; /* or zero, or NaN, however it is regrouped */
     bool keeps_sign;  /* no regrouping changes its sign */
+    bool has_pole;    /* it divides by a sum that may cancel to zero */
 } Argument;
 
 enum { SMALL_ARGUMENT = 24 };
@@ -160,10 +161,12 @@ static Argument argument_of(const Graph *written, const NodeSurvey *survey, Node
     unsigned size = !operator_has(node.op, TRAIT_MARKER);
     bool all_positive = true;
     bool all_keep_sign = true;
+    bool has_pole = node.op == OP_DIVIDE && !known[node.operand[1]].keeps_sign;
     for (uint32_t i = 0; i < node_arity(node); i++) {
         size += known[node.operand[i]].size;
         all_positive = all_positive && known[node.operand[i]].is_positive;
         all_keep_sign = all_keep_sign && known[node.operand[i]].keeps_sign;
+        has_pole = has_pole || known[node.operand[i]].has_pole;
     }
     bool is_sum = node.op == OP_ADD || node.op == OP_SUBTRACT || node.op == OP_FMA;
     bool is_product = node.op == OP_MULTIPLY || node.op == OP_DIVIDE;
@@ -174,39 +177,57 @@ static Argument argument_of(const Graph *written, const NodeSurvey *survey, Node
         positive = survey[id].scale >= 0;
     } else if (node.op == OP_POW && exact_is_small_exponent(written, node.operand[1], &exponent)) {
         positive = exponent % 2 == 0;
+        has_pole = has_pole || (exponent < 0 && !positive && !known[node.operand[0]].keeps_sign);
     } else if (is_product || node.op == OP_ADD || operator_has(node.op, TRAIT_MARKER)) {
         positive = positive || all_positive;
     }
     return (Argument){(uint8_t)(size > SMALL_ARGUMENT ? SMALL_ARGUMENT + 1 : size), positive,
-                      positive || survey[id].is_constant || (!is_sum && all_keep_sign)};
+                      positive || survey[id].is_constant || (!is_sum && all_keep_sign), has_pole};
 }
 
-/* sqrt(1 - v^2/c^2) is 0 at v = c as written, and NaN if the last bit moves. A small argument that
- * could cross the edge has too little to gain, and is computed as written. */
-static void protect_domain_edges(const Graph *written, Arena *arena, NodeSurvey *survey) {
+static bool has_domain_edge(Node node, const NodeSurvey *survey) {
+    if (node.op == OP_POW && survey[node.operand[1]].is_constant) {
+        return survey[node.operand[1]].scale != trunc(survey[node.operand[1]].scale);
+    }
+    return operator_has(node.op, TRAIT_BOUNDED_DOMAIN);
+}
+
+static bool may_cross_edge(Operator op, Argument argument) {
+    if (op == OP_SQRT || op == OP_POW || op == OP_LOG || op == OP_LOG2 || op == OP_LOG10) {
+        return !argument.keeps_sign;
+    }
+    return op != OP_LOG1P || !argument.is_positive;
+}
+
+/* Whether an infinite argument may give a finite value, which then depends on its sign. */
+static bool saturates(Operator op) {
+    return op == OP_ATAN || op == OP_TANH || op == OP_ERF || op == OP_ERFC || op == OP_EXP ||
+           op == OP_EXP2 || op == OP_EXPM1 || op == OP_MIN || op == OP_MAX;
+}
+
+/* sqrt(1 - v^2/c^2) is 0 at v = c as written, and NaN if the last bit moves. atan(y/(b - a)) at
+ * a = b hangs on the sign of a zero. A small argument with such a risk has too little to gain, and
+ * is computed as written. */
+static void protect_arguments(const Graph *written, Arena *arena, NodeSurvey *survey) {
     Argument *known = NULL;
     NodeId surveyed = 0;
     for (NodeId id = 0; id < written->nodes.count; id++) {
         Node node = graph_node(written, id);
-        if (!survey[id].uses || !operator_has(node.op, TRAIT_BOUNDED_DOMAIN)) {
-            continue;
-        }
-        if (node.op == OP_POW && survey[node.operand[1]].is_constant &&
-            survey[node.operand[1]].scale == trunc(survey[node.operand[1]].scale)) {
+        bool has_edge = has_domain_edge(node, survey);
+        if (!survey[id].uses || !(has_edge || saturates(node.op))) {
             continue;
         }
         known = known ? known : arena_zeroed(arena, Argument, written->nodes.count);
         for (; surveyed < id; surveyed++) {
             known[surveyed] = argument_of(written, survey, surveyed, known);
         }
-        NodeId argument = node.operand[0];
-        bool edge_is_zero = node.op == OP_SQRT || node.op == OP_POW || node.op == OP_LOG ||
-                            node.op == OP_LOG2 || node.op == OP_LOG10;
-        bool stays_inside = edge_is_zero ? known[argument].keeps_sign
-                                         : node.op == OP_LOG1P && known[argument].is_positive;
-        survey[argument].is_bounded = true;
-        if (!stays_inside && known[argument].size <= SMALL_ARGUMENT) {
-            survey[argument].is_exact = true;
+        for (uint32_t i = 0; i < (has_edge ? 1 : node_arity(node)); i++) {
+            Argument argument = known[node.operand[i]];
+            NodeSurvey *operand = &survey[node.operand[i]];
+            bool is_at_risk = has_edge ? may_cross_edge(node.op, argument) : argument.has_pole;
+            operand->is_bounded = operand->is_bounded || has_edge;
+            operand->is_exact =
+                operand->is_exact || (is_at_risk && argument.size <= SMALL_ARGUMENT);
         }
     }
 }
@@ -241,7 +262,7 @@ void survey_protect(const Graph *written, Arena *arena, const Settings *settings
     bool is_safe = settings->math == FEWOP_MATH_SAFE;
     if (is_safe) {
         protect_error_terms(written, arena, survey);
-        protect_domain_edges(written, arena, survey);
+        protect_arguments(written, arena, survey);
     }
     for (NodeId id = written->nodes.count; id-- > 0;) {
         Node node = graph_node(written, id);

@@ -97,3 +97,14 @@ Test(counts, under_fast) {
     };
     expect_counts(counts, COUNT_OF(counts), FEWOP_MATH_FAST);
 }
+
+Test(counts, negations_sink_into_what_takes_them_for_free) {
+    static const char text[] = "f = -((a - b)*c); g = -(a*d + c)/b; h = -(3*c*e); k = -(c*e + 1)";
+    fewop_text result;
+    cr_assert_eq(fewop_optimize(text, strlen(text), NULL, &result, NULL, NULL), FEWOP_OK);
+    cr_assert_not_null(strstr(result.bytes, "(b - a)"), "%s", result.bytes);
+    cr_assert_not_null(strstr(result.bytes, "-3*"), "%s", result.bytes);
+    cr_assert_null(strstr(result.bytes, "-fma"), "%s", result.bytes);
+    cr_assert_null(strstr(result.bytes, "-("), "%s", result.bytes);
+    fewop_free_text(&result);
+}

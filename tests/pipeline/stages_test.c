@@ -4,6 +4,7 @@
 #include "factorize/factorize.h"
 #include "fma/fma.h"
 #include "ir/cost.h"
+#include "ir/exact.h"
 #include "ir/verify.h"
 #include "normalize/normalize.h"
 #include "tests/support/files.h"
@@ -58,6 +59,9 @@ static void check_stages(Job *job, void *context) {
     expect_same_value(trial, balanced, fused, false, "fma");
     expect_same_value(trial, fused, fma_split(fused, NULL), false, "splitting fma");
     cr_assert_leq(cost_measure(fused).operations, cost_measure(balanced).operations);
+    NodeId *map = arena_array(job->arena, NodeId, fused->nodes.count);
+    const Graph *rounded = graph_round(fused, settings->type, map);
+    expect_same_value(trial, rounded, signs_absorb(rounded, map), false, "absorbing signs");
     if (!trial->may_cancel) {
         expect_same_value(trial, normal, fused, true, "cancellation in the later stages");
     }
