@@ -13,8 +13,10 @@ import numpy as np
 
 from ._errors import FormulaError
 from ._functions import explicit_matrix
+from ._inputs import Inputs, describe, is_of_class
 from ._layout import LIST, PART, TUPLE, Step
-from ._walk import Inputs, Walk, describe, is_of_class
+from ._walk import Walk
+from ._write import Writer
 
 _DEEPEST_LIST = 32
 
@@ -172,7 +174,8 @@ class Formula:
         names = self._output_names(expr) if named else self._result_names("result", self.results)
         if not roots and not flat:  # a kernel needs an output, though no part returns it
             names, roots = ["result"], [walk.add(0)]
-        self.text = walk.write(dict(zip(map(self._inputs.claim, names), roots)))
+        outputs = dict(zip(map(self._inputs.claim, names), roots))
+        self.text = Writer(walk.nodes, walk.numbers).write(self._inputs, outputs)
 
     @staticmethod
     def _result_names(name: str, results: Results) -> list[str]:

@@ -1,127 +1,19 @@
-"""The walk over SymPy's and SymEngine's expressions, which writes them in fewop's language.
+"""The walk over SymPy's and SymEngine's expressions, which lists their distinct nodes.
 
-Each distinct node is read once and written once, without recursion, so time and text are linear
-in the shared graph. A name is one rounded value that the optimizer may not open, so only shared
-sums and calls get one, and whatever would otherwise grow too long or too deep.
+Each node is read once, without recursion, so the time is linear in the shared graph.
 """
 
 from __future__ import annotations
 
 import math
 import numbers
-import re
-from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Any
 
 from ._errors import FormulaError
 from ._functions import EXPANSIONS, TEMPLATES
-
-# How tightly a text binds. A PRODUCT may have a leading minus.
-SUM, PRODUCT, POWER, ATOM = range(4)
-
-_DEEPEST_TEXT = 40
-_LONGEST_REPEATED_TEXT = 300
-_LONGEST_VECTOR = 1_000_000
-
-
-@cache
-def _class_names(cls: type) -> frozenset[str]:
-    return frozenset(base.__name__ for base in cls.__mro__)
-
-
-def is_of_class(item: Any, *names: str) -> bool:
-    """isinstance, for the classes of those names in either library."""
-    return not _class_names(item.__class__).isdisjoint(names)
-
-
-def describe(expression: Any) -> str:
-    try:
-        text = str(expression)
-    except RecursionError:
-        text = f"{type(expression).__name__}(...)"
-    return text if len(text) <= 120 else text[:117] + "..."
-
-
-def _label(symbol: Any) -> str:
-    is_plain = is_of_class(symbol, "Symbol") and not is_of_class(symbol, "Dummy")
-    return str(symbol.name if is_plain else symbol)
-
-
-class Inputs:
-    """The arguments' symbols. Like sympy.lambdify, it takes a symbol for another of its name."""
-
-    def __init__(self) -> None:
-        self.names: list[str] = []
-        self.classes: set[str] = set()  # of arguments such as q(t)
-        self.taken: set[str] = set()
-        self._slots: dict[Any, int] = {}
-        self._by_label: dict[str, int | None] = {}  # None where two have one label
-        self._vectors: dict[str, Callable[[tuple[int, ...]], int]] = {}
-
-    def claim(self, wanted: str) -> str:
-        """A name like `wanted` that is new, and that can stand between backticks."""
-        name = re.sub(r"[`\x00-\x1f\x7f]", "_", wanted) or "_"
-        while name in self.taken:
-            name += f"_{len(self.taken)}"
-        self.taken.add(name)
-        return name
-
-    def add(self, symbol: Any) -> int:
-        label = _label(symbol)
-        if is_of_class(symbol, "Number"):
-            raise TypeError(f"{label} is a number, so it cannot be an argument")
-        slot = len(self.names)
-        if self._slots.setdefault(symbol, slot) != slot:
-            raise FormulaError(f"{label} is among the arguments twice")
-        if not is_of_class(symbol, "Dummy"):
-            self._by_label[label] = None if label in self._by_label else slot
-        self.classes.add(type(symbol).__name__)
-        self.names.append(self.claim(label))
-        return slot
-
-    def add_vector(self, name: str, element: Callable[[tuple[int, ...]], int]) -> None:
-        self._vectors[name] = element
-
-    def find_exactly(self, expression: Any) -> int | None:
-        return self._slots.get(expression)
-
-    def find(self, symbol: Any) -> int | None:
-        slot = self._slots.get(symbol)
-        if slot is not None or is_of_class(symbol, "Dummy"):
-            return slot
-        label = _label(symbol)
-        element = re.fullmatch(r"(.*)\[(\d+(?:, ?\d+)*)\]", label)
-        if label not in self._by_label and element and element[1] in self._vectors:
-            indices = tuple(map(int, element[2].split(",")))
-            if math.prod(index + 1 for index in indices) > _LONGEST_VECTOR:
-                raise FormulaError(f"the index of {label} is too large")
-            return self._vectors[element[1]](indices)
-        return self._by_label.get(label)
-
-    def quoted(self, slot: int) -> str:
-        return f"`{self.names[slot]}`"
-
-
-class Node(NamedTuple):
-    """`form` is "leaf", "sum", "product", "power", or a template for str.format."""
-
-    form: str
-    operands: tuple[int, ...] = ()
-    text: str = ""  # of a leaf
-
-
-class Number(NamedTuple):
-    negative: bool
-    numerator: str
-    denominator: str = ""
-
-    def text(self) -> str:
-        size = self.numerator + ("/" + self.denominator if self.denominator else "")
-        return "-" * self.negative + size
-
-    def level(self) -> int:
-        return PRODUCT if self.negative or self.denominator else ATOM
+from ._inputs import Inputs, class_names, describe, is_of_class
+from ._write import Node, Number
 
 
 def _real(value: float) -> Number:
@@ -153,7 +45,7 @@ def _number(expression: Any) -> Number:
 
 
 def _kind_of(cls: type) -> str:
-    names = _class_names(cls)
+    names = class_names(cls)
     if "Symbol" in names or cls is str:
         return "symbol"
     if not names.isdisjoint(("AppliedUndef", "FunctionSymbol", "Derivative", "Indexed")):
@@ -173,16 +65,14 @@ class Walk:
         self._inputs = inputs
         self._forbidden = forbidden
         self._symbols: list[Any] | None = None
-        self._nodes: list[Node] = []  # operands first
+        self.nodes: list[Node] = []  # operands first
         self._indices: dict[Node, int] = {}
-        self._numbers: dict[int, Number] = {}
+        self.numbers: dict[int, Number] = {}
         # SymPy's hash and == recurse, so its nodes go by identity, and are kept alive here.
         # SymEngine makes a new object at each look, and compares in C++.
         self._seen: dict[Any, int] = {}
         self._kept: list[Any] = []
         self._classes: dict[type, tuple[str, bool]] = {}
-
-    # Reading
 
     def find_symbols(self, expressions: Sequence[Any]) -> list[Any]:
         """Whatever in the expressions would have to be an argument."""
@@ -199,9 +89,9 @@ class Walk:
         return entry
 
     def _intern(self, node: Node) -> int:
-        index = self._indices.setdefault(node, len(self._nodes))
-        if index == len(self._nodes):
-            self._nodes.append(node)
+        index = self._indices.setdefault(node, len(self.nodes))
+        if index == len(self.nodes):
+            self.nodes.append(node)
         return index
 
     def add(self, root: Any) -> int:
@@ -279,112 +169,9 @@ class Walk:
             name = type(expression).__name__
             raise FormulaError(f"fewop cannot compile {name}: {describe(expression)}") from None
         index = self._intern(Node("leaf", text=number.text()))
-        self._numbers[index] = number
+        self.numbers[index] = number
         return index
-
-    # Writing
-
-    def _is_open(self, node: Node) -> bool:
-        """Whether the optimizer would look inside: a product, or a whole power."""
-        if node.form != "power":
-            return node.form == "product"
-        exponent = self._numbers.get(node.operands[1])
-        return exponent is not None and exponent.numerator.isdigit() and not exponent.denominator
-
-    def _count_copies(self, roots: Collection[int]) -> list[int]:
-        """Per node, whether its text would stand nowhere (0), once (1) or more often."""
-        copies = [0] * len(self._nodes)
-        for root in roots:
-            copies[root] += 1
-        for index in reversed(range(len(self._nodes))):
-            node = self._nodes[index]
-            repeats = copies[index] > 1 and self._is_open(node)
-            for position, operand in enumerate(node.operands):
-                twice = repeats or position < 3 and node.form.count(f"{{{position}}}") > 1
-                copies[operand] += 1 + twice
-        return copies
-
-    def write(self, outputs: Mapping[str, int]) -> str:
-        inputs = self._inputs
-        lines = [f"input {', '.join(map(inputs.quoted, range(len(inputs.names))))};"]
-        lines = lines if inputs.names else []
-        prefix = "t"
-        while any(
-            name.startswith(prefix) and name[len(prefix) :].isdigit() for name in inputs.taken
-        ):
-            prefix += "_"
-        copies = self._count_copies(outputs.values())
-        texts = _Texts(self._nodes, self._numbers)
-        depths = [0] * len(self._nodes)
-        for index, node in enumerate(self._nodes):
-            text, level = texts.of(index)
-            if node.operands:
-                depths[index] = 1 + max(map(depths.__getitem__, node.operands))
-                is_closed = not self._is_open(node) or len(text) > _LONGEST_REPEATED_TEXT
-                if copies[index] > 1 and is_closed or depths[index] > _DEEPEST_TEXT:
-                    lines.append(f"let {prefix}{index} = {text};")
-                    text, level, depths[index] = f"{prefix}{index}", ATOM, 0
-                    texts.divisors.pop(index, None)
-            texts.texts.append(text)
-            texts.levels.append(level)
-        lines += [f"`{name}` = {texts.texts[root]};" for name, root in outputs.items()]
-        return "\n".join(lines)
 
 
 def _is_entry(element: Any) -> bool:
     return is_of_class(element.parent, "MatrixSymbol")
-
-
-class _Texts:
-    """Each node's text, from those of its operands."""
-
-    def __init__(self, nodes: Sequence[Node], known_numbers: Mapping[int, Number]) -> None:
-        self._nodes = nodes
-        self._numbers = known_numbers
-        self.texts: list[str] = []
-        self.levels: list[int] = []
-        self.divisors: dict[int, str] = {}  # for a node that is 1 over something
-
-    def _at(self, index: int, level: int) -> str:
-        return self.texts[index] if self.levels[index] >= level else f"({self.texts[index]})"
-
-    def of(self, index: int) -> tuple[str, int]:
-        form, operands, text = self._nodes[index]
-        if form == "leaf":
-            return text, self._numbers[index].level() if index in self._numbers else ATOM
-        if form == "sum":
-            terms = [self._at(operand, PRODUCT) for operand in operands]
-            signed = (term if term[0] == "-" else "+" + term for term in terms)
-            return "".join(signed).removeprefix("+"), SUM
-        if form == "product":
-            return self._product(operands), PRODUCT
-        if form == "power":
-            return self._power(index, *operands)
-        return form.format(*[self._at(operand, PRODUCT) for operand in operands]), ATOM
-
-    def _product(self, operands: Sequence[int]) -> str:
-        negative, above, below = False, [], []
-        for operand in operands:
-            if number := self._numbers.get(operand):
-                negative ^= number.negative
-                above += [number.numerator] * (number.numerator != "1")
-                below += [number.denominator] * bool(number.denominator)
-            elif operand in self.divisors:
-                below.append(self.divisors[operand])
-            else:
-                above.append(self._at(operand, POWER))
-        return "-" * negative + "/".join(["*".join(above) or "1", *below])
-
-    def _power(self, index: int, base: int, exponent: int) -> tuple[str, int]:
-        number = self._numbers.get(exponent)
-        size = number._replace(negative=False).text() if number else ""
-        if size in ("1/2", "0.5"):
-            text, level = f"sqrt({self.texts[base]})", ATOM
-        elif size.isdigit():
-            text, level = self._at(base, ATOM) + ("" if size == "1" else f"^{size}"), POWER
-        else:
-            return f"{self._at(base, ATOM)}^{self._at(exponent, ATOM)}", POWER
-        if number and number.negative:
-            self.divisors[index] = text
-            return f"1/{text}", PRODUCT
-        return text, level
