@@ -6,6 +6,7 @@ import argparse
 import os
 import sys
 import time
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 
@@ -29,10 +30,8 @@ SECTIONS: dict[str, tuple[Callable[[], Report], str]] = {
     "arrays": (arrays.arrays, "short formulas over arrays"),
     "threads": (arrays.threads, "two threads against one"),
     "features": (features.features, "each feature of the language and of embedding"),
-    "scale": (
-        lambda: programs.run(["fewop"], sys.executable, "bench/scale/scale.py"),
-        "formulas of extreme size and depth",
-    ),
+    "python": (programs.python, "the Python package against SymPy, numexpr, numba and CasADi"),
+    "scale": (programs.scale, "formulas of extreme size and depth"),
 }
 
 
@@ -43,7 +42,7 @@ def _arguments() -> argparse.Namespace:
         epilog="sections:\n"
         + "".join(f"  {name:10}{about}\n" for name, (_, about) in SECTIONS.items())
         + "\nFEWOP_BENCH_CACHE names the folder for peers and their kernels (build/bench-cache).\n"
-        "The status is 1 if a contender computed a wrong value.",
+        "The status is 1 if a section failed or a contender computed a wrong value.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
@@ -70,6 +69,18 @@ def _arguments() -> argparse.Namespace:
     return arguments
 
 
+def _run_section(name: str, arguments: argparse.Namespace) -> None:
+    start = time.monotonic()
+    report = SECTIONS[name][0]()
+    print(f"## {name} ({time.monotonic() - start:.0f} s)\n", flush=True)
+    if not arguments.prepare:
+        targets = [targets_table(report.targets)] if report.targets else []
+        print("\n\n".join(report.tables + targets), end="\n\n", flush=True)
+    if arguments.write:
+        publish.keep(name, report)
+        publish.write(SECTIONS)
+
+
 def main() -> int:
     arguments = _arguments()
     plan.cases, plan.peers = arguments.cases.split(","), arguments.peers.split(",")
@@ -78,19 +89,17 @@ def main() -> int:
         plan.rounds, plan.build_peers, plan.renew_times = 7, False, False
     if arguments.prepare:
         plan.rounds, plan.sample_seconds, plan.renew_times = 1, 1e-9, False
+    faults = []
     for name in arguments.sections or [name for name in SECTIONS if name != "deep"]:
-        start = time.monotonic()
-        report = SECTIONS[name][0]()
-        print(f"## {name} ({time.monotonic() - start:.0f} s)\n", flush=True)
-        if not arguments.prepare:
-            targets = [targets_table(report.targets)] if report.targets else []
-            print("\n\n".join(report.tables + targets), end="\n\n", flush=True)
-        if arguments.write:
-            publish.keep(name, report)
-            publish.write(SECTIONS)
-    for fault in wrong_values:
-        print(f"bench: wrong value: {fault}", file=sys.stderr)
-    return 1 if wrong_values else 0
+        try:
+            _run_section(name, arguments)
+        except Exception:  # the sections after it are still worth having
+            traceback.print_exc()
+            faults.append(f"section {name} failed")
+    faults += [f"wrong value: {fault}" for fault in wrong_values]
+    for fault in faults:
+        print(f"bench: {fault}", file=sys.stderr)
+    return 1 if faults else 0
 
 
 sys.exit(main())

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import os
 import subprocess
-from collections.abc import Sequence
+import sys
 from pathlib import Path
 
 from . import product
-from .plan import ROOT
+from .plan import BUILD, ROOT
 from .report import Report, Target, table
 
 
@@ -33,6 +33,20 @@ def read(printed: str) -> Report:
     return report
 
 
-def run(targets: Sequence[str], *command: str | Path, **environment: str) -> Report:
-    product.build(*targets)
+def _run(*command: str | Path, **environment: str) -> Report:
     return read(subprocess.check_output(command, cwd=ROOT, env=os.environ | environment, text=True))
+
+
+def scale() -> Report:
+    product.build("fewop")
+    return _run(sys.executable, "bench/scale/scale.py")
+
+
+def python() -> Report:
+    """The package goes beside the build, since other checkouts may share the peers' venv."""
+    package = BUILD / "bench-python" / "package"
+    install = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    install += ["--no-deps", "--no-build-isolation", "--upgrade", f"--target={package}"]
+    install += [f"--config-settings=build-dir={package.parent / 'build'}", str(ROOT)]
+    subprocess.run(install, check=True, stdout=sys.stderr)
+    return _run(sys.executable, "bench/python/race.py", PYTHONPATH=str(package))
