@@ -28,20 +28,22 @@ typedef struct Worker {
 typedef struct Reader {
     Table *table;
     struct csv_parser parser;
-    Worker *worker;
-    bool has_thread;
-    pthread_t thread;
     size_t batch_rows;   /* the most in one batch */
     size_t columns_read; /* a row must reach this far */
-    bool is_in_header;
-    size_t line; /* where the current row starts */
-    int last_terminator;
-    size_t column;
-    bool has_lone_quotes; /* "" is how a table of one column spells an empty cell */
-    size_t row_start;     /* in cells.text */
     Cells cells;
-    char *fault; /* in the current row; reported only if the rows above have none */
+    Worker *worker;
+    pthread_t thread;
+    bool has_thread;
     bool ok;
+
+    /* Of the current row. */
+    bool is_in_header;
+    bool has_lone_quotes; /* "" is how a table of one column spells an empty cell */
+    int last_terminator;
+    size_t line;
+    size_t column;
+    size_t row_start; /* in cells.text */
+    char *fault;      /* reported only if the rows above have none */
 } Reader;
 
 /* Reads until there are `size` unread bytes, or the table ends. */
