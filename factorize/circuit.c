@@ -9,7 +9,9 @@ static Prices prices_for(const Settings *settings) {
     if (settings->goal == FEWOP_GOAL_OPS) {
         return (Prices){100, settings->fma ? 97 : 100};
     }
-    return (Prices){60, settings->fma ? 5 : 60};
+    /* A fused addition takes no time, but priced so, the annealer multiplies sums out and does not
+     * find its way back. */
+    return (Prices){80, settings->fma ? 40 : 80};
 }
 
 Circuit *circuit_new(const Terms *terms, size_t expected_gates) {

@@ -31,7 +31,7 @@ static const Allowance SIFTING[EFFORTS] = {
 
 /* By the number of operations. */
 static const Allowance ANNEALING[EFFORTS] = {
-    {0, 0, 0}, {0, 0, 0}, {4000, 0, 60 * MILLION}, {800000, 20 * MILLION, 1500 * MILLION}};
+    {0, 0, 0}, {0, 0, 0}, {4000, 0, 60 * MILLION}, {1200000, 20 * MILLION, 1500 * MILLION}};
 
 static uint64_t allow(Allowance allowance, uint64_t size) {
     uint64_t units = allowance.each * size;
