@@ -343,9 +343,11 @@ void share_additions(Terms *terms, Budget *budget, uint64_t seed) {
                            .budget = budget,
                            .seed = seed};
     assign_bits(&extractor);
-    make_blocks(&extractor, budget_left(budget) / 3);
-    extractor.highest_degree =
-        affordable_degree(&extractor, budget_left(budget) / (PAIR_WORK + RECORD_WORK) / 2);
+    uint64_t most_records = budget_left(budget) / (PAIR_WORK + RECORD_WORK) / 2;
+    /* The longer the monomials, the smaller the share of pairs that differ in few factors. */
+    uint64_t length = terms->factors.count / (terms->monomials.count + 1);
+    make_blocks(&extractor, most_records * (length < 3 ? 2 : 6));
+    extractor.highest_degree = affordable_degree(&extractor, most_records);
     record_pairs(&extractor, 0);
     offer_grown(&extractor);
     /* Past its budget it records no more pairs, and finishes with those that it has. */

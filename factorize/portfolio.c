@@ -22,6 +22,8 @@ enum { EFFORTS = 4, MILLION = 1000000 };
 
 /* By the number of monomials and factors. */
 static const Allowance GREEDY = {400, MILLION, 300 * MILLION};
+static const Allowance PRODUCTS = {100, MILLION / 2, 30 * MILLION};
+static const Allowance POWERS = {200, MILLION, 10 * MILLION};
 static const Allowance PAIRING[EFFORTS] = {{0, 0, 0},
                                            {200, MILLION, 20 * MILLION},
                                            {1000, 2 * MILLION, 30 * MILLION},
@@ -71,12 +73,12 @@ static Terms *follow_recipe(Terms *terms, Budget *budget, Recipe recipe, uint64_
 }
 
 bool find_products(Terms *terms, Budget *budget) {
-    budget_start(budget, "finding products", allow(GREEDY, terms_size(terms)) / 8);
+    budget_start(budget, "finding products", allow(PRODUCTS, terms_size(terms)));
     return split_products(terms, budget);
 }
 
 static bool find_powers(Terms *terms, Budget *budget) {
-    budget_start(budget, "finding powers", allow(GREEDY, terms_size(terms)) / 2);
+    budget_start(budget, "finding powers", allow(POWERS, terms_size(terms)));
     return peel_powers(terms, budget);
 }
 

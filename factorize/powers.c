@@ -22,6 +22,7 @@ typedef struct Peeler {
     Divider *divider;
     Sum sum;
     Number *left; /* by place: what the powers so far leave */
+    Number grain; /* their greatest common divisor */
     Pieces taken; /* from `left` by the present power, for undoing */
     uint32_t used_up;
 
@@ -40,7 +41,8 @@ static void undo(Peeler *peeler, uint32_t count) {
     }
 }
 
-/* Takes c*m times a piece from what is left, unless that would cancel. */
+/* Takes c*m times a piece from what is left, unless that would cancel. An amount that is finer
+ * than all coefficients shows a wrong proposal early. */
 static bool take(Peeler *peeler, Piece piece) {
     Job *job = peeler->divider->terms->job;
     uint32_t place = find_weight(peeler->sum, peeler->outer.weight + piece.weight);
@@ -48,6 +50,9 @@ static bool take(Peeler *peeler, Piece piece) {
         return false;
     }
     Number amount = number_multiply(job, peeler->outer.monomial.coefficient, piece.coefficient);
+    if (!number_is_integer(job, number_divide(job, amount, peeler->grain))) {
+        return false;
+    }
     Number rest = number_subtract(job, peeler->left[place], amount);
     if (rest != NUMBER_ZERO && (number_sign(job, rest) != number_sign(job, amount) ||
                                 !terms_allow(peeler->divider->terms, rest))) {
@@ -167,10 +172,14 @@ static bool peel_sum(Divider *divider, Variable variable, Sum sum, void *unused)
     enum { MOST_FAILURES = 6 };
     (void)unused;
     Terms *terms = divider->terms;
-    Peeler *peeler = &(Peeler){.divider = divider, .sum = sum};
+    Peeler *peeler = &(Peeler){.divider = divider, .sum = sum, .grain = NUMBER_ZERO};
     peeler->left = arena_array(divider->arena, Number, sum.count);
     for (uint32_t i = 0; i < sum.count; i++) {
         peeler->left[i] = sum.items[i].monomial.coefficient;
+        peeler->grain = number_gcd(terms->job, peeler->grain, peeler->left[i]);
+        if (!terms_allow(terms, peeler->grain)) {
+            return false;
+        }
     }
     array_push(divider->arena, &peeler->powers[0], (Piece){0, NUMBER_ONE});
     MonomialArray result = {0};
