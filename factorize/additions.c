@@ -338,7 +338,7 @@ static void write_sums(Extractor *extractor) {
 
 void share_additions(Terms *terms, Budget *budget, uint64_t seed) {
     Arena *arena = arena_new(terms->job);
-    Extractor extractor = {.binomials = {.terms = terms, .arena = arena},
+    Extractor extractor = {.binomials = {.terms = terms, .arena = arena, .expects_matches = true},
                            .arena = arena,
                            .budget = budget,
                            .seed = seed};

@@ -33,16 +33,22 @@ static void split_common(Binomials *binomials, Monomial a, Monomial b) {
 
 /* What to take out of two coefficients: their greatest common divisor if that leaves short
  * integers, else the first of them, else only its sign. */
-static Number choose_content(const Terms *terms, Number a, Number b) {
+static Number choose_content(const Binomials *binomials, Number a, Number b) {
+    enum { MOST_BITS = 80 };
     const double longest_integer = 0x1p24;
+    const Terms *terms = binomials->terms;
     Job *job = terms->job;
     if (number_is_unit(a) && number_is_unit(b)) {
         return a;
     }
     Number sign = number_sign(job, a) < 0 ? NUMBER_MINUS_ONE : NUMBER_ONE;
-    Number divisor = number_multiply(job, number_gcd(job, a, b), sign);
     double first = fabs(terms_value(terms, a));
     double second = fabs(terms_value(terms, b));
+    if (!binomials->expects_matches && number_bits(job, a) + number_bits(job, b) > MOST_BITS &&
+        !is_round_value(first / second) && !is_round_value(second / first)) {
+        return sign;
+    }
+    Number divisor = number_multiply(job, number_gcd(job, a, b), sign);
     double largest = (first > second ? first : second) / fabs(terms_value(terms, divisor));
     if (largest < longest_integer && terms_allow_size(terms, largest) &&
         terms_allow(terms, divisor)) {
@@ -92,7 +98,7 @@ Monomial binomials_join(Binomials *binomials, Monomial a, Monomial b) {
     bool swap = !rest[0].count || (rest[1].count && rest[1].items->node < rest[0].items->node);
     Number first = swap ? b.coefficient : a.coefficient;
     Number second = swap ? a.coefficient : b.coefficient;
-    Number content = choose_content(binomials->terms, first, second);
+    Number content = choose_content(binomials, first, second);
     Number coefficients[] = {number_divide(job, first, content),
                              number_divide(job, second, content)};
     Variable sum = intern(binomials, coefficients, (FactorArray *[]){&rest[swap], &rest[!swap]});

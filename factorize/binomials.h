@@ -9,6 +9,8 @@
 typedef struct Binomials {
     Terms *terms;
     Arena *arena;
+    /* Whether long coefficients are worth dividing by each other, which is slow. */
+    bool expects_matches;
     IdTable known;
     FactorArray common, rest[2];
 } Binomials;

@@ -100,6 +100,9 @@ static bool may_gain(const Graph *graph) {
 
 static Terms *search_briefly(Terms *plain, Budget *budget) {
     enum { PROMISING_GAIN = 16, PROMISING_OPERATIONS = 40 };
+    if (order_by_occurrence(plain, plain->arena).count == 1) {
+        return search_once(plain, budget, RECIPE_HORNER);
+    }
     uint64_t before = terms_operations(plain);
     if (plain->settings->effort < 2 || before < PROMISING_GAIN + PROMISING_OPERATIONS) {
         return search_once(plain, budget, RECIPE_ADDITIONS);

@@ -3,8 +3,8 @@
  * Such a sum can be multiplied by any constant if its users are divided by it. A coefficient of
  * one is free, equal coefficients in a sum take one multiplication between them, and so do equal
  * coefficients of its users. Each sum in turn takes the scale that leaves the fewest, from the
- * outputs down and back. Ties go to round constants, then to constants inside the sum, where they
- * were written. Linear time.
+ * outputs down and back. Ties go to constants inside the sum, where they were written and can
+ * fuse, and then to round ones. Linear time.
  */
 #include "factorize/methods.h"
 
@@ -36,7 +36,7 @@ static void add_size(const Terms *terms, Sizes *sizes, Number coefficient) {
 }
 
 static double rounding_cost(double size) {
-    const double inexact = 0.3;
+    const double inexact = 0.002;
     return is_round_value(size) ? 0 : inexact;
 }
 

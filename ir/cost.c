@@ -116,7 +116,7 @@ typedef struct Load {
     double additions;
     double multiplications; /* fused or not: they share their ports */
     double other_instructions;
-    double negations; /* those that are left are instructions, but count as no operation */
+    double negations;     /* those that are left are instructions, but count as no operation */
     double serial_cycles; /* dividers and calls, which do not pipeline */
     double critical_path;
 } Load;
@@ -214,7 +214,11 @@ double cost_score(const Graph *machine, const Settings *settings) {
         return cycles;
     }
     /* A short path is no use if issuing the instructions takes longer. */
-    double latency = later(load.critical_path, port_cycles * later(load.additions, load.multiplications));
-    double tie_breaker = cycles / (1 + cycles) / 128;
+    double latency =
+        later(load.critical_path, port_cycles * later(load.additions, load.multiplications));
+    /* Under `ops`, an instruction outweighs any difference in cycles. */
+    double second =
+        settings->goal == FEWOP_GOAL_OPS ? instructions + cycles / (1 + cycles) : cycles;
+    double tie_breaker = second / (1 + second) / 128;
     return (settings->goal == FEWOP_GOAL_OPS ? load.operations : latency) + tie_breaker;
 }

@@ -74,6 +74,20 @@ Test(search, gives_the_same_graph_every_time) {
     cr_expect_eq(run_corpus("pendulum4", trial).digest, run_corpus("pendulum4", trial).digest);
 }
 
+static void check_horner(Job *job, void *context) {
+    const char *text = "1 + x + x^2/2 + x^3/6 + x^4/24 + x^5/120";
+    Graph *written = parse_formula(job, text, strlen(text), &(ParseOptions){0});
+    cr_expect_eq(cost_measure(pipeline_optimize(written, context).program.optimized).instructions,
+                 5);
+}
+
+Test(search, fuses_each_step_of_a_series) {
+    Settings settings[] = {settings_for(FEWOP_GOAL_OPS, 2), settings_for(FEWOP_GOAL_SPEED, 2)};
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        cr_assert_eq(job_run(check_horner, &settings[i], NULL), FEWOP_OK);
+    }
+}
+
 Test(search, shortens_the_path_for_latency) {
     const char *text = "2 + 3*x + 5*x^2 + 7*x^3 + 11*x^4 + 13*x^5 + 17*x^6 + 19*x^7 + 23*x^8 + "
                        "29*x^9 + 31*x^10 + 37*x^11 + 41*x^12 + 43*x^13 + 47*x^14 + 53*x^15";
