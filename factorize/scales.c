@@ -136,9 +136,14 @@ void choose_scales(Terms *terms) {
             if (sum < first_made || is_raised[sum - first_made]) {
                 continue;
             }
-            Number scale = best_scale(terms, sum, users[sum - first_made]);
-            if (scale != NUMBER_ONE && rescale(terms, sum, users[sum - first_made], scale, false)) {
-                rescale(terms, sum, users[sum - first_made], scale, true);
+            /* For time, a sum with one user starts from the coefficients that were written. */
+            IdArray own = users[sum - first_made];
+            Number scale =
+                sweep == 0 && own.count == 1 && terms->settings->goal != FEWOP_GOAL_OPS
+                    ? number_abs(terms->job, terms->monomials.items[*own.items].coefficient)
+                    : best_scale(terms, sum, own);
+            if (scale != NUMBER_ONE && rescale(terms, sum, own, scale, false)) {
+                rescale(terms, sum, own, scale, true);
             }
         }
     }
