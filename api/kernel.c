@@ -95,7 +95,7 @@ static Window keep_window(Job *job, fewop_kernel *kernel, Window window, const N
             watched[count++] = window.watched[i];
         }
     }
-    return (Window){watched, count, window.exponent};
+    return (Window){watched, count, window.exponent, window.shows_in_outputs};
 }
 
 static void keep_program(Job *job, fewop_kernel *kernel, const Program *program) {

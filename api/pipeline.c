@@ -8,6 +8,7 @@
 #include "ir/window.h"
 #include "normalize/normalize.h"
 
+#include <math.h>
 #include <time.h>
 
 typedef struct Candidate {
@@ -19,14 +20,16 @@ typedef struct Candidate {
     double score;
 } Candidate;
 
-/* What testing a window adds to a call, in the cycles of cost_score. Inputs lie side by side and
- * are tested a vector at a time. */
+/* What the guard adds to a call, in the cycles of cost_score. Many inputs are tested a vector at a
+ * time. */
 static double guard_cycles(const Graph *machine, Window window) {
-    double cycles = window.count ? 0.5 : 0;
+    const double one_test = 0.375;
+    double inputs = 0;
     for (uint32_t i = 0; i < window.count; i++) {
-        cycles += graph_op(machine, window.watched[i]) == OP_INPUT ? 0.0625 : 0.5;
+        inputs += graph_op(machine, window.watched[i]) == OP_INPUT;
     }
-    return cycles;
+    double tests = window.count - inputs + fmin(inputs, 6 + inputs / 2);
+    return one_test * (window.shows_in_outputs ? fmin(tests, machine->outputs.count) : tests);
 }
 
 /* Stages 1 and 2. The written order stays a candidate, so the cost never rises. */

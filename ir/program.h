@@ -12,6 +12,9 @@ typedef struct Window {
     const NodeId *watched; /* live nodes, in ascending order */
     uint32_t count;
     int exponent;
+    /* Only overflow can do harm, and it makes an output infinite or NaN. So a row whose outputs are
+     * all finite needs no test. False is always safe. */
+    bool shows_in_outputs;
 } Window;
 
 /* Both graphs are in machine form with CONSTANTs only, and may hold dead nodes. */

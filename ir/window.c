@@ -252,7 +252,40 @@ static Window list_watched(const Analysis *analysis, Arena *scratch) {
             array_push(machine->arena, &watched, id);
         }
     }
-    return (Window){watched.items, watched.count, (int)analysis->exponent};
+    return (Window){watched.items, watched.count, (int)analysis->exponent, false};
+}
+
+/* A product with an integer is as exact below the normal range as within it. */
+static bool may_underflow(const Graph *machine, Node node) {
+    for (uint32_t i = 0; node.op == OP_MULTIPLY && i < 2; i++) {
+        if (node_is_literal(graph_node(machine, node.operand[i]))) {
+            double factor = graph_literal_value(machine, node.operand[i], FEWOP_TYPE_F64);
+            return factor != trunc(factor);
+        }
+    }
+    return node.op == OP_MULTIPLY || node.op == OP_DIVIDE;
+}
+
+/* A step that underflows does harm only if a later step scales it up. */
+static bool shows_in_outputs(const Graph *machine, const Value *values, Arena *scratch) {
+    bool *shows = arena_zeroed(scratch, bool, machine->nodes.count);
+    bool *is_scaled = arena_zeroed(scratch, bool, machine->nodes.count);
+    for (uint32_t i = 0; i < machine->outputs.count; i++) {
+        shows[machine->outputs.items[i]] = true;
+    }
+    for (NodeId id = machine->nodes.count; id-- > 0;) {
+        Node node = graph_node(machine, id);
+        if (values[id].is_step && (!shows[id] || (is_scaled[id] && may_underflow(machine, node)))) {
+            return false;
+        }
+        bool scales = node.op == OP_MULTIPLY || node.op == OP_DIVIDE ||
+                      (is_scaled[id] && (is_arithmetic(node.op) || is_transparent(node.op)));
+        for (uint32_t i = 0; passes_range(node.op) && i < node_arity(node); i++) {
+            is_scaled[node.operand[i]] |= scales;
+            shows[node.operand[i]] |= shows[id] && !(node.op == OP_DIVIDE && i == 1);
+        }
+    }
+    return true;
 }
 
 Window window_find(const Graph *machine, fewop_type type) {
@@ -277,6 +310,8 @@ Window window_find(const Graph *machine, fewop_type type) {
     }
     analysis.exponent = fits ? analysis.exponent : 0;
     Window window = list_watched(&analysis, scratch);
+    window.shows_in_outputs =
+        fits && window.count && shows_in_outputs(machine, analysis.values, scratch);
     arena_free(scratch);
     return window;
 }
@@ -295,5 +330,5 @@ Window window_carry(Arena *arena, Window window, const NodeId *map) {
             watched[count++] = watched[i];
         }
     }
-    return (Window){watched, count, window.exponent};
+    return (Window){watched, count, window.exponent, window.shows_in_outputs};
 }

@@ -32,7 +32,7 @@ static void join_forms(Job *job, void *context) {
     }
     Program program = {forms->options.type, optimized,
                        read_form(job, forms->fallback, &forms->options),
-                       (Window){watched.items, watched.count, forms->exponent}};
+                       (Window){watched.items, watched.count, forms->exponent, false}};
     kernel_create(job, &program, &forms->options, &forms->kernel);
 }
 

@@ -203,3 +203,22 @@ Test(adversarial, decisions) {
 Test(adversarial, library_functions) {
     check_kind(FORMULA_LIBRARY);
 }
+
+static void check_outputs_show(Job *job, void *context) {
+    const char *text = context;
+    fewop_options options = FEWOP_OPTIONS_INIT;
+    Settings settings = {.goal = FEWOP_GOAL_OPS, .effort = 1, .fma = true};
+    const Graph *written = formula_read(job, text + 2, strlen(text + 2), &options, NULL, 0);
+    Window window = pipeline_optimize(written, &settings).program.window;
+    cr_assert_gt(window.count, 0, "%s", text);
+    cr_assert_eq(window.shows_in_outputs, text[0] == 'y', "%s", text);
+}
+
+Test(window, knows_when_the_outputs_show_all_harm) {
+    static const char *const cases[] = {"y a*x + a*y + a*z", "y sin(3*a*x + 3*a*y)",
+                                        "n a*x*y + a*z*y + a*b", "n exp(-a*x - a*y - a*z)",
+                                        "n a/b/c + x + x + x"};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cr_assert_eq(job_run(check_outputs_show, (void *)cases[i], NULL), FEWOP_OK);
+    }
+}
