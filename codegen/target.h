@@ -23,15 +23,14 @@ typedef struct ScalarRequest {
 } ScalarRequest;
 
 /* Packed code evaluates rows first to end - 1, a nonzero multiple of rows_per_step, of contiguous
- * columns of any alignment. An invariant input's column is a single value. A step reads all of its
- * inputs before it writes an output only if the request says `in_place`. The tape's window is not
+ * columns of any alignment. An invariant input's column is a single value. No output overlaps an
+ * input, and the formula has no impure calls. The window is not
  * tested. `scratch` is scratch_size bytes, aligned to 64. */
 typedef void PackedFunction(const void *const *in, void *const *out, size_t first, size_t end,
                             void *scratch);
 
 typedef struct PackedRequest {
     const bool *is_invariant; /* as given to tape_schedule */
-    bool in_place;
     bool streaming; /* stores bypass the cache; every output's row `first` is aligned to 64 */
 } PackedRequest;
 
@@ -48,6 +47,11 @@ struct Target {
                         const ScalarRequest *request);
     Code (*emit_packed)(const Target *target, Arena *arena, const Program *program,
                         const PackedRequest *request);
+    /* A function of `input_count` reals, which returns the one output of the scalar code. */
+    Code (*emit_positional)(const Target *target, Arena *arena, fewop_type type,
+                            uint32_t input_count, fewop_any_fn scalar);
+    /* Appends the scalar code as assembly text, with the formula's names. */
+    void (*print_listing)(const Target *target, const Program *program, Buffer *out);
 };
 
 /* The tier for an ISA, available or not, and the best available one for FEWOP_ISA_NATIVE and
