@@ -19,7 +19,7 @@ static bool run_apart(const fewop_kernel *kernel, const void *in, void *out) {
     }
     unsigned callers_flags = range_flags_take();
     routine_run_row(routine, in, out);
-    bool left_range = range_flags_take();
+    bool left_range = guard_take_flags(kernel);
     if (left_range) {
         routine = routine_get(kernel, ROLE_ROW_FALLBACK, NULL, NULL);
         if (routine) {

@@ -5,6 +5,7 @@
 #include "codegen/interp/interp.h"
 #include "ir/settings.h"
 #include "runtime/code.h"
+#include "runtime/flags.h"
 
 #include <stdatomic.h>
 
@@ -116,6 +117,12 @@ static inline void kernel_run_row(const fewop_kernel *kernel, const void *in, vo
 }
 
 /* ---- The range guard: api/guard.c ---- */
+
+/* Lowers the flags, and tells whether one that can mean harm was up. */
+static inline bool guard_take_flags(const fewop_kernel *kernel) {
+    bool only_overflow = kernel->program.window.shows_in_outputs;
+    return range_flags_take() & (only_overflow ? OVERFLOW_FLAG : RANGE_FLAGS);
+}
 
 /* The ColdFunction of every kernel, which is its context. */
 void guard_run_row(const void *in, void *out, const void *context);

@@ -296,6 +296,7 @@ static Program read_program(Reader *reader) {
     Program program = {.type = reader->type, .optimized = optimized.graph};
     if (read_flag(reader)) {
         program.window.exponent = (int)read_below(reader, EXPONENTS);
+        program.window.shows_in_outputs = read_flag(reader);
         program.window.count = read_length(reader);
         NodeId *watched = arena_array(reader->job->arena, NodeId, program.window.count);
         for (uint32_t i = 0; i < program.window.count; i++) {

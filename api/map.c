@@ -207,15 +207,19 @@ static fewop_status plan_and_run(Mapping *mapping, char *spare) {
     return mapping->has_failed ? FEWOP_OUT_OF_MEMORY : FEWOP_OK;
 }
 
-/* Column `index` of an array of fewop_column, or of pointers. */
-static Column given_column(const void *given, bool is_strided, uint32_t index, size_t size) {
-    if (is_strided) {
-        const fewop_column *column = (const fewop_column *)given + index;
-        return (Column){.data = column->data, .stride = column->stride};
+/* `given` is an array of fewop_column, or of pointers. */
+static void read_columns(Column *columns, uint32_t count, const void *given, bool is_strided,
+                         size_t value_size) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (is_strided) {
+            columns[i].data = ((const fewop_column *)given)[i].data;
+            columns[i].stride = ((const fewop_column *)given)[i].stride;
+        } else {
+            memcpy(&columns[i].data, (const char *)given + i * sizeof(void *), sizeof(void *));
+            columns[i].stride = (ptrdiff_t)value_size;
+        }
+        columns[i].is_staged = false;
     }
-    Column column = {.stride = (ptrdiff_t)size};
-    memcpy(&column.data, (const char *)given + index * sizeof(void *), sizeof(void *));
-    return column;
 }
 
 static fewop_status map(const fewop_kernel *kernel, size_t rows, const void *in, const void *out,
@@ -234,12 +238,8 @@ static fewop_status map(const fewop_kernel *kernel, size_t rows, const void *in,
         (Column *)scratch_open(&scratch, count * (sizeof(Column) + sizeof(double) + sizeof(bool)));
     fewop_status status = FEWOP_OUT_OF_MEMORY;
     if (columns) {
-        for (uint32_t i = 0; i < input_count; i++) {
-            columns[i] = given_column(in, is_strided, i, size);
-        }
-        for (uint32_t i = input_count; i < count; i++) {
-            columns[i] = given_column(out, is_strided, i - input_count, size);
-        }
+        read_columns(columns, input_count, in, is_strided, size);
+        read_columns(columns + input_count, count - input_count, out, is_strided, size);
         Mapping mapping = {.kernel = kernel,
                            .rows = rows,
                            .value_size = size,

@@ -89,7 +89,7 @@ static void run_unguarded(const Worker *worker, Block block) {
 static bool run_guarded(Worker *worker, Block block) {
     if (!worker->expects_flags) {
         run_unguarded(worker, block);
-        if (!range_flags_take()) {
+        if (!guard_take_flags(worker->mapping->kernel)) {
             return true;
         }
     }
@@ -173,7 +173,7 @@ void map_blocks(void *context) {
     Scratch scratch;
     char *room = scratch_open(&scratch, code_size + staging_size +
                                             (mapping->column_count + 1) * sizeof(void *));
-    unsigned callers_flags = range_flags_take();
+    unsigned callers_flags = mapping->kernel->program.fallback ? range_flags_take() : 0;
     if (room) {
         worker.code_scratch = room;
         worker.columns = (void **)(room + code_size + staging_size);
@@ -186,7 +186,9 @@ void map_blocks(void *context) {
     if (!room || !run_shares(&worker, mapping)) {
         mapping->has_failed = true;
     }
-    range_flags_restore(callers_flags);
+    if (callers_flags) {
+        range_flags_restore(callers_flags);
+    }
     settler_free(worker.settler);
     scratch_close(&scratch);
 }

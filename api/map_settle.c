@@ -100,7 +100,7 @@ static bool run_sample(const Settler *settler, const Routine *routine, Sample sa
         real_repeat(to + count * size, to + (count - 1) * size, padded - count, size);
     }
     block_run(mapping, routine, (Block){sample, padded}, 0, settler->code_scratch);
-    return range_flags_take();
+    return guard_take_flags(mapping->kernel);
 }
 
 static bool forms_differ(const Settler *settler, Block block, uint32_t row, size_t sample_row) {
@@ -146,7 +146,7 @@ static bool run_probe(const Settler *settler, Block block, const void **is_outsi
     if (block.rows >= settler->probe->rows_per_step) {
         *is_outside = block.columns[mapping->column_count] = settler->is_outside;
         block_run(mapping, settler->probe, block, 0, settler->code_scratch);
-        return range_flags_take();
+        return guard_take_flags(mapping->kernel);
     }
     for (uint32_t row = 0; row < block.rows; row++) {
         settler->suspects[row] = row;

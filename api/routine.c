@@ -60,9 +60,18 @@ static void make_pointer(const fewop_kernel *kernel, Routine *routine) {
 }
 
 static void make_positional(Job *job, const fewop_kernel *kernel, Routine *routine) {
-    routine->closure =
-        closure_of_positional(run_kernel_row, kernel, kernel->program.type, kernel_inputs(kernel));
-    routine->entry = routine->closure.function;
+    const Target *target = kernel->target;
+    fewop_type type = kernel->program.type;
+    if (target) {
+        fewop_any_fn row = routine_find(kernel, ROLE_ROW, NULL)->entry;
+        place(routine,
+              target->emit_positional(target, job->arena, type, kernel_inputs(kernel), row));
+    }
+    if (!routine->entry) {
+        routine->closure =
+            closure_of_positional(run_kernel_row, kernel, type, kernel_inputs(kernel));
+        routine->entry = routine->closure.function;
+    }
     if (!routine->entry) {
         job_fail(job, FEWOP_UNSUPPORTED, "the system grants no memory for a function pointer");
     }

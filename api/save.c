@@ -117,6 +117,7 @@ static void write_program(Buffer *out, const Program *program) {
     if (program->fallback) {
         const Window *window = &program->window;
         write_count(out, window->exponent > 0 ? window->exponent : 0);
+        write_count(out, window->shows_in_outputs);
         write_count(out, window->count);
         for (uint32_t i = 0; i < window->count; i++) {
             write_count(out, window->watched[i]);

@@ -12,7 +12,8 @@
  *   graph      list of nodes; per output a count, its node; count, the last effect's node + 1, or 0
  *   node       count index into the operators' names; then for `input` and `function` a count, its
  *              index, for `constant` a real, and else per operand a count, how far back it is
- *   guard      count the window's exponent, or 0; list of watched nodes; graph as written
+ *   guard      counts: the window's exponent or 0, shows in outputs; list of watched nodes; graph
+ *              as written
  */
 #ifndef FEWOP_API_SAVED_H
 #define FEWOP_API_SAVED_H

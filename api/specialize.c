@@ -119,6 +119,7 @@ static Program specialize_program(Job *job, const Specializing *call) {
                                   arena_ids(job->arena, general->fallback->nodes.count));
     if (!are_constants_inside(program.optimized, &program.window)) {
         program.window.exponent = 0;
+        program.window.shows_in_outputs = false;
     }
     if (has_left_range && program.window.exponent == 0) {
         return (Program){.type = general->type, .optimized = program.fallback};

@@ -6,7 +6,7 @@
 #ifdef __x86_64__
 #include <xmmintrin.h>
 
-enum { RANGE_FLAGS = _MM_EXCEPT_OVERFLOW | _MM_EXCEPT_UNDERFLOW };
+enum { OVERFLOW_FLAG = _MM_EXCEPT_OVERFLOW, RANGE_FLAGS = OVERFLOW_FLAG | _MM_EXCEPT_UNDERFLOW };
 
 /* Lowers both flags, and returns those that were up. */
 static inline unsigned range_flags_take(void) {
@@ -28,8 +28,10 @@ static inline void range_flags_restore(unsigned flags) {
 #else
 #include <fenv.h>
 
+enum { OVERFLOW_FLAG = FE_OVERFLOW, RANGE_FLAGS = OVERFLOW_FLAG | FE_UNDERFLOW };
+
 static inline unsigned range_flags_take(void) {
-    int flags = fetestexcept(FE_OVERFLOW | FE_UNDERFLOW);
+    int flags = fetestexcept(RANGE_FLAGS);
     if (flags) {
         feclearexcept(flags);
     }

@@ -24,7 +24,13 @@ static void ENGINE(apply_to_rows)(const Step *step, const View *views, size_t gr
     View a = views[step->operand[0]];
     View b = views[step->operand[1]];
     Real *result = (Real *)views[step->result].data;
-    for (size_t row = 0; row < groups * LANES; row++) {
+    size_t run = a.stride && b.stride ? groups * LANES : LANES; /* of rows that lie side by side */
+    size_t row = 0;
+    while (row < groups * LANES &&
+           math_apply(op, ENGINE_TYPE, &VALUE_AT(a, row), &VALUE_AT(b, row), result + row, run)) {
+        row += run;
+    }
+    for (; row < groups * LANES; row++) {
         result[row] = (Real)operator_apply(op, ENGINE_TYPE, VALUE_AT(a, row), VALUE_AT(b, row), 0);
     }
 }

@@ -37,6 +37,10 @@
     X(MIN, ((a < b) | (b != b)) ? a : b)                                                           \
     X(MAX, ((a > b) | (b != b)) ? a : b)                                                           \
     X(COPYSIGN, MATH(copysign)(a, b))                                                              \
+    X(FLOOR, MATH(floor)(a))                                                                       \
+    X(CEIL, MATH(ceil)(a))                                                                         \
+    X(TRUNC, MATH(trunc)(a))                                                                       \
+    X(RINT, MATH(rint)(a))                                                                         \
     X(LESS, TRUTH(a < b))                                                                          \
     X(LESS_EQUAL, TRUTH(a <= b))                                                                   \
     X(EQUAL, TRUTH(a == b))                                                                        \

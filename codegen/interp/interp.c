@@ -3,6 +3,7 @@
 
 #include "codegen/interp/bytecode.h"
 #include "runtime/host.h"
+#include "runtime/math.h"
 #include "runtime/real.h"
 #include "runtime/scratch.h"
 
@@ -140,32 +141,30 @@ typedef struct Engine {
 #undef ENGINE_FOR
 #undef ENGINE_ATTRIBUTES
 
-#ifdef __x86_64__
-#define ENGINE_FOR(name) name##_avx2
-#define ENGINE_ATTRIBUTES __attribute__((target("avx2,fma")))
-#include "codegen/interp/engines.h"
-
 bool interp_has_fma(void) {
+#if defined(__x86_64__)
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-}
-
-static const Engine *best_engine(fewop_type type) {
-    return interp_has_fma() ? &engines_avx2[type] : &engines_baseline[type];
-}
-
-#else
-bool interp_has_fma(void) {
-#ifdef FP_FAST_FMA
+#elif defined(FP_FAST_FMA)
     return true;
 #else
     return false;
 #endif
 }
 
-static const Engine *best_engine(fewop_type type) {
-    return &engines_baseline[type];
-}
+/* A build with AddressSanitizer tests the baseline instead, and compiles in half the time. */
+#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__)
+#define ENGINE_FOR(name) name##_avx2
+#define ENGINE_ATTRIBUTES __attribute__((target("avx2,fma")))
+#include "codegen/interp/engines.h"
+#define ENGINES_WITH_FMA engines_avx2
+#else
+#define ENGINES_WITH_FMA engines_baseline
 #endif
+
+static const Engine *best_engine(fewop_type type) {
+    const Engine *const engines[] = {engines_baseline, ENGINES_WITH_FMA};
+    return &engines[interp_has_fma()][type];
+}
 
 /* ---- Making bytecode ---- */
 
@@ -192,10 +191,7 @@ static uint32_t choose_rows_at_once(const Bytecode *code, size_t value_size) {
 
 Interpreted interp_packed(Arena *arena, Store *store, const Program *program,
                           const PackedRequest *request) {
-    enum { LIVE_VALUES_WANTED = 32 };
-    ScheduleRequest schedule = {.type = program->type,
-                                .is_invariant = request->is_invariant,
-                                .registers = LIVE_VALUES_WANTED};
+    ScheduleRequest schedule = {.type = program->type, .is_invariant = request->is_invariant};
     Bytecode *code =
         bytecode_lower(arena, store, tape_schedule(arena, program->optimized, &schedule), request);
     code->rows_at_once = choose_rows_at_once(code, real_size(program->type));
