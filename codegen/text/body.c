@@ -60,42 +60,6 @@ static Piece piece_at(Body *body, uint32_t index) {
     return body_element(body->writer, body->around.slots, value->slot);
 }
 
-static bool is_literal(const Body *body, uint32_t index) {
-    return instruction_at(body, index).op == OP_CONSTANT &&
-           body->plan->values[index].home == HOME_INLINE;
-}
-
-static bool take_minus(const Body *body, uint32_t index, Piece *piece) {
-    bool is_negative = is_literal(body, index) && piece->text[0] == '-';
-    piece->text += is_negative;
-    piece->length -= is_negative;
-    return is_negative;
-}
-
-/* Literals go first in products and last in sums, and give their signs to the operator. */
-static unsigned arrange_literals(const Body *body, Node node, Piece *pieces) {
-    bool is_extracted = node.op != OP_FMA && operator_has(node.op, TRAIT_FUSED);
-    bool multiplies = node.op == OP_MULTIPLY || is_extracted;
-    if ((multiplies || node.op == OP_ADD) && is_literal(body, node.operand[multiplies])) {
-        Piece first = pieces[0];
-        pieces[0] = pieces[1];
-        pieces[1] = first;
-        node = (Node){node.op, {node.operand[1], node.operand[0], node.operand[2]}};
-    }
-    if (is_extracted) {
-        static const Operator variants[2][2] = {{OP_FMADD, OP_FMSUB}, {OP_FNMADD, OP_FNMSUB}};
-        bool negates = node.op == OP_FNMADD || node.op == OP_FNMSUB;
-        bool subtracts = node.op == OP_FMSUB || node.op == OP_FNMSUB;
-        return variants[negates != take_minus(body, node.operand[0], &pieces[0])]
-                       [subtracts != take_minus(body, node.operand[2], &pieces[2])];
-    }
-    bool is_sum = node.op == OP_ADD || node.op == OP_SUBTRACT;
-    if (is_sum && take_minus(body, node.operand[1], &pieces[1])) {
-        return node.op == OP_ADD ? OP_SUBTRACT : OP_ADD;
-    }
-    return node.op;
-}
-
 static bool is_whole_power(const Body *body, Node node) {
     if (node.op != OP_POW || instruction_at(body, node.operand[1]).op != OP_CONSTANT) {
         return false;
@@ -120,21 +84,18 @@ static Piece expression_at(Body *body, uint32_t index) {
     if (function != NO_ID) {
         return expression_of_call(body->naming, tape->signature, function, pieces);
     }
-    const Spelling *spellings = writer->language->spellings;
-    unsigned spelling = arrange_literals(body, node, pieces);
-    if (body->plan->values[index].is_rounded_term && spellings[SPELL_ROUNDED_PRODUCT].text) {
-        spelling = SPELL_ROUNDED_PRODUCT;
-    } else if (spellings[SPELL_WHOLE_POWER].text && is_whole_power(body, node)) {
-        spelling = SPELL_WHOLE_POWER;
-    } else if (node.op == OP_DIVIDE && writer->language->routines &&
-               is_literal(body, node.operand[1]) &&
-               node_constant(instruction_at(body, node.operand[1])) == 0) {
-        /* The same value, without a compiler's complaint. */
-        double zero = node_constant(instruction_at(body, node.operand[1]));
-        pieces[1] = writer_literal(writer, copysign(INFINITY, zero));
-        spelling = OP_MULTIPLY;
+    if (writer->language->spellings[SPELL_WHOLE_POWER].text && is_whole_power(body, node)) {
+        return writer_spell(writer, SPELL_WHOLE_POWER, pieces);
     }
-    return expression_of_operator(writer, spelling, pieces);
+    Node divisor = instruction_at(body, node.operand[node.op == OP_DIVIDE]);
+    if (node.op == OP_DIVIDE && writer->language->routines && divisor.op == OP_CONSTANT &&
+        node_constant(divisor) == 0) {
+        /* The same value, without a compiler's complaint. */
+        pieces[1] = writer_literal(writer, copysign(INFINITY, node_constant(divisor)));
+        node.op = OP_MULTIPLY;
+    }
+    return expression_of_operator(writer, node.op, pieces,
+                                  body->plan->values[index].is_rounded_term);
 }
 
 /* ---- Variables ---- */
@@ -230,7 +191,7 @@ static void write_effect(Body *body, uint32_t index, Piece call) {
         write_definition(body, index, call);
     } else if (!statements_of(body)->branch_open) {
         Piece operands[] = {piece_at(body, tested), call, zero};
-        write_definition(body, index, expression_of_operator(writer, OP_SELECT, operands));
+        write_definition(body, index, expression_of_operator(writer, OP_SELECT, operands, false));
     } else {
         Piece condition = writer_as_condition(writer, piece_at(body, tested));
         if (body->plan->values[index].home == HOME_VARIABLE) {

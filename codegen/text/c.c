@@ -8,11 +8,11 @@
 #define OWN_UNARY(code) HELPED("$F_$N($1)", QUALIFIER " inline $T $F_$N($T a) {\n    " code "\n}")
 #define OWN_BINARY(code, ...)                                                                      \
     HELPED("$F_$N($1, $2)", __VA_ARGS__ QUALIFIER " inline $T $F_$N($T a, $T b) {\n    " code "\n" \
-                                                                                              "}")
+                                                  "}")
 #define INTEGER                                                                                    \
     QUALIFIER                                                                                      \
-        " inline int $F_integer(double a) {\n"                                                     \
-        "    return a > -2147483649.0 ? (int)fmin(a, 2147483647.0) : a < 0 ? -2147483647 : 0;\n}"
+    " inline int $F_integer(double a) {\n"                                                         \
+    "    return a > -2147483649.0 ? (int)fmin(a, 2147483647.0) : a < 0 ? -2147483647 : 0;\n}"
 #define WITH_INTEGER(code) OWN_BINARY(code, INTEGER, )
 #define BESSEL                                                                                     \
     OWN_BINARY(BESSEL_DECLARATION                                                                  \

@@ -1,14 +1,44 @@
 #include "codegen/text/expression.h"
 
-Piece expression_of_operator(Writer *writer, unsigned spelling, Piece *operands) {
-    uint32_t arity = spelling < OPERATOR_COUNT ? OPERATOR_FACTS[spelling].arity : 2;
-    bool is_logic = spelling == OP_AND || spelling == OP_OR || spelling == OP_NOT;
-    for (uint32_t i = 0; i < arity; i++) {
-        bool is_tested = is_logic || (spelling == OP_SELECT && i == 0);
+static bool take_minus(Piece *piece) {
+    bool is_negative = piece->is_literal && piece->text[0] == '-';
+    piece->text += is_negative;
+    piece->length -= is_negative;
+    return is_negative;
+}
+
+/* Literals go first in products and last in sums, and give their signs to the operator. */
+static Operator arrange_literals(Operator op, Piece *operands) {
+    bool is_extracted = op != OP_FMA && operator_has(op, TRAIT_FUSED);
+    bool multiplies = op == OP_MULTIPLY || is_extracted;
+    if ((multiplies || op == OP_ADD) && operands[multiplies].is_literal) {
+        Piece first = operands[0];
+        operands[0] = operands[1];
+        operands[1] = first;
+    }
+    if (is_extracted) {
+        static const Operator variants[2][2] = {{OP_FMADD, OP_FMSUB}, {OP_FNMADD, OP_FNMSUB}};
+        bool negates = op == OP_FNMADD || op == OP_FNMSUB;
+        bool subtracts = op == OP_FMSUB || op == OP_FNMSUB;
+        return variants[negates != take_minus(&operands[0])][subtracts != take_minus(&operands[2])];
+    }
+    if ((op == OP_ADD || op == OP_SUBTRACT) && take_minus(&operands[1])) {
+        return op == OP_ADD ? OP_SUBTRACT : OP_ADD;
+    }
+    return op;
+}
+
+Piece expression_of_operator(Writer *writer, Operator op, Piece *operands, bool is_term) {
+    bool is_logic = op == OP_AND || op == OP_OR || op == OP_NOT;
+    for (uint32_t i = 0; i < OPERATOR_FACTS[op].arity; i++) {
+        bool is_tested = is_logic || (op == OP_SELECT && i == 0);
         operands[i] = is_tested ? writer_as_condition(writer, operands[i])
                                 : writer_as_number(writer, operands[i]);
     }
-    return writer_spell(writer, spelling, operands);
+    op = arrange_literals(op, operands);
+    bool is_shielded =
+        is_term && op == OP_MULTIPLY && writer->language->spellings[SPELL_ROUNDED_PRODUCT].text;
+    return writer_spell(writer, is_shielded ? SPELL_ROUNDED_PRODUCT : op, operands);
 }
 
 enum { HOST_DOUBLE, HOST_FLOAT, HOST_INTEGER };

@@ -4,8 +4,9 @@
 
 #include "codegen/text/naming.h"
 
-/* A value operator of the operands, which this may change. */
-Piece expression_of_operator(Writer *writer, unsigned spelling, Piece *operands);
+/* A value operator of the operands, which this may change. `is_term` says that a sum reads it
+ * rounded. */
+Piece expression_of_operator(Writer *writer, Operator op, Piece *operands, bool is_term);
 
 /* A call of host function number `index`, whose declaration becomes a helper. */
 Piece expression_of_call(const Naming *naming, const Signature *signature, uint32_t index,

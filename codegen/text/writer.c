@@ -123,7 +123,9 @@ Piece writer_literal(Writer *writer, double value) {
     }
     Piece size = isinf(value) ? writer_spell(writer, SPELL_INFINITY, PIECES({0}))
                               : finite_literal(writer, fabs(value));
-    return signbit(value) ? writer_fill(writer, "-$1", &size) : size;
+    Piece literal = signbit(value) ? writer_fill(writer, "-$1", &size) : size;
+    literal.is_literal = true;
+    return literal;
 }
 
 static void request_helpers(Writer *writer, const Spelling *spelling) {

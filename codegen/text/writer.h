@@ -11,6 +11,7 @@ typedef struct Piece {
     const char *text;
     uint32_t length;
     uint8_t level;
+    bool is_literal;
     bool is_condition; /* and not a number, in a language that tells them apart */
 } Piece;
 
