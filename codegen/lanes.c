@@ -99,7 +99,8 @@ static void find_seeds(Planner *planner) {
         Node node = graph_node(graph, id);
         uint32_t level = 0;
         for (uint32_t i = 0; i < OPERATOR_FACTS[node.op].arity; i++) {
-            level = planner->level[node.operand[i]] > level ? planner->level[node.operand[i]] : level;
+            level =
+                planner->level[node.operand[i]] > level ? planner->level[node.operand[i]] : level;
         }
         if (is_certain[id] && planner->request->fewest[node.op]) {
             Operator op = node.op == OP_COS ? OP_SIN : node.op;

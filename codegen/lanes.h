@@ -11,9 +11,10 @@ typedef struct Pack {
     Operator op; /* OP_SIN stands for sines and cosines */
     uint32_t count;
     NodeId members[MOST_LANES];
-    NodeId partners[MOST_LANES]; /* the cosine of a member's argument, beside its sine; or NO_NODE */
-    uint32_t operands[3];        /* a later pack, or NO_ID where the lanes are gathered one by one */
-    uint32_t end;                /* the packs from here to there make a tree; 0 below its root */
+    NodeId
+        partners[MOST_LANES]; /* the cosine of a member's argument, beside its sine; or NO_NODE */
+    uint32_t operands[3];     /* a later pack, or NO_ID where the lanes are gathered one by one */
+    uint32_t end;             /* the packs from here to there make a tree; 0 below its root */
 } Pack;
 
 typedef struct LanePlan {

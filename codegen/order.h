@@ -20,7 +20,7 @@ enum { STEP_OPERANDS = 4 };
 
 /* Steps lie in one array, operands before their users. */
 typedef struct Step {
-    uint8_t op;    /* this, `width` and `data` mean nothing to the scheduler */
+    uint8_t op; /* this, `width` and `data` mean nothing to the scheduler */
     uint8_t width;
     uint8_t unit;
     uint8_t latency;
@@ -32,7 +32,8 @@ typedef struct Step {
     uint32_t operand[STEP_OPERANDS];
 } Step;
 
-/* The live steps, invariant ones first. A branch's condition is a step, and its bounds positions. */
+/* The live steps, invariant ones first. A branch's condition is a step, and its bounds positions.
+ */
 typedef struct Order {
     uint32_t *steps;
     uint32_t count;

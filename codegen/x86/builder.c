@@ -169,7 +169,9 @@ static Value build_shuffles(Builder *builder, const Value *lanes) {
     memcpy(parts, lanes, count * sizeof *lanes);
     for (uint32_t bytes = shape_element(shape); count > 1; bytes *= 2, count /= 2) {
         builder->shape.width = bytes < 16 ? WIDTH_128 : bytes == 16 ? WIDTH_256 : WIDTH_512;
-        Instruction op = bytes < 16 ? X86_UNPACK_LOW : bytes == 16 ? X86_INSERT_128 : X86_INSERT_256;
+        Instruction op = bytes < 16    ? X86_UNPACK_LOW
+                         : bytes == 16 ? X86_INSERT_128
+                                       : X86_INSERT_256;
         uint32_t data = bytes < 16 ? bytes : 1;
         Value low = NO_ID;
         Value high = NO_ID;

@@ -59,17 +59,17 @@ typedef struct Builder {
     Arena *arena;
     const Target *target;
     fewop_type type;
-    Shape shape;       /* of the steps being made */
-    bool may_expand;   /* library functions inline, also for one lane */
-    bool is_packed;    /* all lanes are rows */
+    Shape shape;     /* of the steps being made */
+    bool may_expand; /* library functions inline, also for one lane */
+    bool is_packed;  /* all lanes are rows */
     ARRAY(Step) steps;
     IdArray roots;
     ARRAY(Callee) callees;
     ARRAY(Repair) repairs;
     ARRAY(Memo) memos;
     IdTable memo_table;
-    Buffer pool;         /* of constants */
-    uint32_t stash_size; /* stashes lie below offset 0 of the frame, and spilled values above */
+    Buffer pool;            /* of constants */
+    uint32_t stash_size;    /* stashes lie below offset 0 of the frame, and spilled values above */
     int32_t repair_vectors; /* the stash for math_repair */
     Width widest;
 } Builder;

@@ -126,7 +126,8 @@ void emit_splat(Emitter *emitter, Shape shape, unsigned number, Operand operand)
                       0);
         return;
     }
-    encode_vector(assembler, X86_LOAD, (Shape){shape.is_double, WIDTH_SCALAR}, number, 0, operand, 0);
+    encode_vector(assembler, X86_LOAD, (Shape){shape.is_double, WIDTH_SCALAR}, number, 0, operand,
+                  0);
     for (uint32_t lanes = shape_lanes(shape); lanes > 1; lanes /= 2) {
         encode_vector(assembler, X86_UNPACK_LOW, shape, number, 0, in_register(number), 0);
     }
@@ -135,7 +136,8 @@ void emit_splat(Emitter *emitter, Shape shape, unsigned number, Operand operand)
 static unsigned emit_broadcast(Emitter *emitter, const Step *step) {
     Shape shape = step_shape(emitter, step);
     unsigned target = register_for_result(emitter, step);
-    emit_splat(emitter, shape, target, value_operand(emitter, step->operand[0], shape_element(shape)));
+    emit_splat(emitter, shape, target,
+               value_operand(emitter, step->operand[0], shape_element(shape)));
     return target;
 }
 

@@ -7,7 +7,8 @@
 
 enum {
     NO_REGISTER = 0xFF,
-    /* Base registers point this far into their memory, so that short offsets reach twice as much. */
+    /* Base registers point this far into their memory, so that short offsets reach twice as much.
+     */
     BIAS = 128
 };
 
@@ -24,8 +25,8 @@ typedef struct Location {
 /* Code for a rare case, written after the rest. */
 typedef struct Detour {
     Value step;
-    uint32_t jump;        /* that leads to it, and after which it returns */
-    Operand operands[3];  /* a watched value; or a repair's result and arguments */
+    uint32_t jump;       /* that leads to it, and after which it returns */
+    Operand operands[3]; /* a watched value; or a repair's result and arguments */
 } Detour;
 
 typedef struct Emitter {
@@ -48,8 +49,8 @@ typedef struct Emitter {
     Value holders[32];
     uint32_t usable; /* these three have a bit per vector register */
     uint32_t free;
-    uint32_t locked;      /* for the current step */
-    Value mask_holder;    /* the value whose signs are in the mask register */
+    uint32_t locked;   /* for the current step */
+    Value mask_holder; /* the value whose signs are in the mask register */
     IdArray free_slots[WIDTH_COUNT];
     uint32_t slots_size;
 

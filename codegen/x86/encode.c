@@ -94,7 +94,8 @@ void encode_vector(Assembler *assembler, Instruction instruction, Shape shape, u
     uint8_t *next = begin(assembler);
     /* With AVX-512, every comparison goes to the mask register, which takes EVEX. */
     if (assembler->isa == FEWOP_ISA_AVX512 &&
-        (instruction == X86_COMPARE || needs_evex(traits, shape, target | source, operand, scale))) {
+        (instruction == X86_COMPARE ||
+         needs_evex(traits, shape, target | source, operand, scale))) {
         bool is_untyped = instruction == X86_COPY || instruction == X86_MIN_WORDS;
         extensions |= (operand.base & 16) >> 3;
         *next++ = 0x62;

@@ -8,7 +8,22 @@
 typedef enum Width { WIDTH_SCALAR, WIDTH_128, WIDTH_256, WIDTH_512, WIDTH_COUNT } Width;
 
 typedef enum Register {
-    RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSP,
+    RBP,
+    RSI,
+    RDI,
+    R8,
+    R9,
+    R10,
+    R11,
+    R12,
+    R13,
+    R14,
+    R15
 } Register;
 
 enum { MAP_0F = 1, MAP_0F38, MAP_0F3A };
@@ -99,7 +114,11 @@ enum { SHIFT_RIGHT = 2, SHIFT_LEFT = 6 }; /* X86_SHIFT's register field */
 enum { MASK_REGISTER = 1 };               /* the only one used, which masks X86_MASK_BLEND */
 
 typedef enum Predicate {
-    IS_EQUAL, IS_LESS, IS_LESS_EQUAL, IS_UNORDERED, IS_NOT_EQUAL,
+    IS_EQUAL,
+    IS_LESS,
+    IS_LESS_EQUAL,
+    IS_UNORDERED,
+    IS_NOT_EQUAL,
     /* These need VEX. */
     IS_EQUAL_OR_UNORDERED = 8,
     IS_GREATER = 0x1E

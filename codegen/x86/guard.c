@@ -88,7 +88,8 @@ void guard_watch_inputs(Builder *builder, Guard *guard, const bool *is_watched, 
             for (uint32_t i = 0; i < lane_count; i++) {
                 lanes |= (uint32_t)is_watched[first + i] << i;
             }
-            guard_watch_vector(builder, guard, build_unary(builder, STEP_INPUT, first, NO_ID), lanes);
+            guard_watch_vector(builder, guard, build_unary(builder, STEP_INPUT, first, NO_ID),
+                               lanes);
             slot = first + lane_count - 1;
         }
     }

@@ -1,8 +1,6 @@
 /* The scalar code as text, decoded from its bytes, so that it shows what really runs. */
 #include "codegen/x86/routine.h"
 
-#include "support/decimal.h"
-
 #include <Zydis/Zydis.h>
 #include <math.h>
 

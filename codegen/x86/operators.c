@@ -108,7 +108,8 @@ static Value convert(Builder *builder, Value scalar, uint32_t from) {
     return builder->shape.is_double ? scalar : build_unary(builder, X86_CONVERT, from, scalar);
 }
 
-static Value build_call(Builder *builder, Operator op, fewop_any_fn address, const Value *operands) {
+static Value build_call(Builder *builder, Operator op, fewop_any_fn address,
+                        const Value *operands) {
     array_push(builder->arena, &builder->callees,
                (Callee){.name = OPERATOR_FACTS[op].name, .address = address});
     uint32_t arity = OPERATOR_FACTS[op].arity;
@@ -208,14 +209,27 @@ static Value lower_fused(Builder *builder, Instruction op, const Value *operands
 
 Value lower_operator(Builder *builder, Operator op, const Value *operands) {
     /* The instruction, predicate or rounding, where that is all that differs. */
-    static const uint8_t VARIANTS[OPERATOR_COUNT] = {
-        [OP_ADD] = X86_ADD, [OP_SUBTRACT] = X86_SUBTRACT, [OP_MULTIPLY] = X86_MULTIPLY,
-        [OP_DIVIDE] = X86_DIVIDE, [OP_FMA] = X86_FMADD, [OP_FMADD] = X86_FMADD,
-        [OP_FMSUB] = X86_FMSUB, [OP_FNMADD] = X86_FNMADD, [OP_FNMSUB] = X86_FNMSUB,
-        [OP_MIN] = X86_MIN, [OP_MAX] = X86_MAX, [OP_AND] = X86_AND, [OP_OR] = X86_OR,
-        [OP_LESS] = IS_LESS, [OP_LESS_EQUAL] = IS_LESS_EQUAL, [OP_EQUAL] = IS_EQUAL,
-        [OP_NOT_EQUAL] = IS_NOT_EQUAL, [OP_FLOOR] = DOWNWARD, [OP_CEIL] = UPWARD,
-        [OP_TRUNC] = TOWARD_ZERO, [OP_RINT] = TO_NEAREST};
+    static const uint8_t VARIANTS[OPERATOR_COUNT] = {[OP_ADD] = X86_ADD,
+                                                     [OP_SUBTRACT] = X86_SUBTRACT,
+                                                     [OP_MULTIPLY] = X86_MULTIPLY,
+                                                     [OP_DIVIDE] = X86_DIVIDE,
+                                                     [OP_FMA] = X86_FMADD,
+                                                     [OP_FMADD] = X86_FMADD,
+                                                     [OP_FMSUB] = X86_FMSUB,
+                                                     [OP_FNMADD] = X86_FNMADD,
+                                                     [OP_FNMSUB] = X86_FNMSUB,
+                                                     [OP_MIN] = X86_MIN,
+                                                     [OP_MAX] = X86_MAX,
+                                                     [OP_AND] = X86_AND,
+                                                     [OP_OR] = X86_OR,
+                                                     [OP_LESS] = IS_LESS,
+                                                     [OP_LESS_EQUAL] = IS_LESS_EQUAL,
+                                                     [OP_EQUAL] = IS_EQUAL,
+                                                     [OP_NOT_EQUAL] = IS_NOT_EQUAL,
+                                                     [OP_FLOOR] = DOWNWARD,
+                                                     [OP_CEIL] = UPWARD,
+                                                     [OP_TRUNC] = TOWARD_ZERO,
+                                                     [OP_RINT] = TO_NEAREST};
     Value a = operands[0];
     Value b = operands[1];
     switch (op) {

@@ -25,7 +25,8 @@ static uint32_t measure_pressure(const Builder *builder, const Order *order) {
         const Step *step = builder_step(builder, order->steps[position]);
         alive -= is_alive[order->steps[position]];
         for (uint32_t i = 0; i < step->arity; i++) {
-            if (!is_alive[step->operand[i]] && takes_register(builder_step(builder, step->operand[i]))) {
+            if (!is_alive[step->operand[i]] &&
+                takes_register(builder_step(builder, step->operand[i]))) {
                 is_alive[step->operand[i]] = true;
                 alive++;
             }
@@ -75,7 +76,8 @@ static void unroll(Builder *builder, Order *order, uint32_t copies) {
     order->count = count;
 }
 
-/* Returns where to link the pool's address. `frame_link` is for the frame's offset in the scratch. */
+/* Returns where to link the pool's address. `frame_link` is for the frame's offset in the scratch.
+ */
 static uint32_t emit_prologue(Emitter *emitter, uint32_t *frame_link) {
     Assembler *assembler = &emitter->assembler;
     for (size_t i = 0; i < COUNT_OF(SAVED); i++) {
@@ -103,7 +105,8 @@ static void emit_column_addresses(Emitter *emitter) {
         uint32_t column = step->data + (is_output ? emitter->signature->inputs.list.count : 0);
         if ((is_output || step->op == STEP_COLUMN) && emitter->column_registers[column] == RAX) {
             emitter->column_registers[column] = FOR_COLUMNS[taken];
-            Operand address = in_memory(is_output ? emitter->out : emitter->in, step->data * 8 - BIAS);
+            Operand address =
+                in_memory(is_output ? emitter->out : emitter->in, step->data * 8 - BIAS);
             encode_integer(&emitter->assembler, INTEGER_LOAD, true, FOR_COLUMNS[taken++], address);
         }
     }
@@ -117,7 +120,8 @@ static void emit_loop(Emitter *emitter, uint32_t copies) {
         /* One step can lock six registers. */
         uint32_t needed = measure_pressure(builder, &emitter->order) + SPARE_REGISTERS;
         needed = needed < 6 ? 6 : needed;
-        for_invariants = needed < builder->target->registers ? builder->target->registers - needed : 0;
+        for_invariants =
+            needed < builder->target->registers ? builder->target->registers - needed : 0;
         emit_column_addresses(emitter);
     }
     registers_enter_loop(emitter, for_invariants);

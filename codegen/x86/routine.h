@@ -23,7 +23,7 @@ typedef struct Note {
 } Note;
 
 typedef struct Notes {
-    ARRAY(Note) list; /* by offset */
+    ARRAY(Note) list;   /* by offset */
     uint32_t code_size; /* the constants follow */
 } Notes;
 

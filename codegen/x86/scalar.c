@@ -35,7 +35,9 @@ static Frame plan_frame(const Emitter *emitter) {
     frame.size += frame.size ? frame.alignment - 16 : 0;
     frame.is_allocated = frame.size > LARGEST_STACK_FRAME;
     /* With the return address and four saved registers or none, 8 more bytes align the stack. */
-    frame.stack_size = frame.is_allocated ? 24 : frame.size || frame.makes_calls ? frame.size + 8 : 0;
+    frame.stack_size = frame.is_allocated                ? 24
+                       : frame.size || frame.makes_calls ? frame.size + 8
+                                                         : 0;
     return frame;
 }
 
@@ -78,7 +80,8 @@ static void emit_unwind(Assembler *assembler, const Frame *frame) {
     }
 }
 
-static void emit_allocation(Assembler *assembler, const Frame *frame, const ScalarRequest *request) {
+static void emit_allocation(Assembler *assembler, const Frame *frame,
+                            const ScalarRequest *request) {
     encode_set(assembler, RAX, frame->size);
     emit_memory_call(assembler, (uintptr_t)malloc);
     encode_integer(assembler, INTEGER_STORE, true, RAX, in_memory(RSP, 0));
@@ -106,7 +109,8 @@ static uint32_t emit_prologue(Assembler *assembler, const Emitter *emitter, cons
         emit_allocation(assembler, frame, request);
     }
     if (frame->size) {
-        uint32_t stashes = (emitter->builder->stash_size + frame->alignment - 1) & -frame->alignment;
+        uint32_t stashes =
+            (emitter->builder->stash_size + frame->alignment - 1) & -frame->alignment;
         move(assembler, emitter->frame, frame->is_allocated ? RAX : RSP,
              (int32_t)(stashes + frame->alignment - 16 + BIAS));
         if (frame->alignment > 16) {
@@ -122,7 +126,8 @@ static uint32_t emit_prologue(Assembler *assembler, const Emitter *emitter, cons
 /* They overlap if out + its size - 1 - in, taken as unsigned, is below the two sizes less one. */
 static void emit_overlap_test(Emitter *emitter, uint32_t in_size, uint32_t out_size) {
     Assembler *assembler = &emitter->assembler;
-    move(assembler, RAX, emitter->out, (int32_t)out_size - 1 - emitter->out_bias + emitter->in_bias);
+    move(assembler, RAX, emitter->out,
+         (int32_t)out_size - 1 - emitter->out_bias + emitter->in_bias);
     encode_integer(assembler, INTEGER_SUBTRACT, true, RAX, in_register(emitter->in));
     encode_immediate(assembler, IMMEDIATE_COMPARE, true, in_register(RAX),
                      (int32_t)(in_size + out_size - 1));
@@ -164,7 +169,8 @@ Code x86_emit_noted(const Target *target, Arena *arena, const Program *program,
         emit_go_cold(&whole, request);
         return (Code){.bytes = whole.code};
     }
-    Builder builder = builder_new(notes ? arena : arena_new(arena_job(arena)), target, program->type);
+    Builder builder =
+        builder_new(notes ? arena : arena_new(arena_job(arena)), target, program->type);
     lower_scalar(&builder, program);
     Order order = builder_order(&builder);
     if (order.count >= FEWEST_STEPS_TO_INTERLEAVE) {
