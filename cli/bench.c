@@ -10,6 +10,9 @@ enum { PER_CALL, PER_ROW, WAY_COUNT };
  * length, or they would all fall into the same sets. */
 enum { SAMPLES = 21, LEAST_ROWS = 64, MOST_ROWS = 1024, CACHED_VALUES = 1 << 15, LINE_BYTES = 64 };
 
+/* A huge formula gets fewer still, so that the whole takes seconds. */
+enum { LEAST_SLOW_ROWS = 16, MOST_CYCLES = 1 << 24 };
+
 static const double SAMPLE_SECONDS = 0.005;
 static const fewop_range DEFAULT_RANGE = {NULL, 0.25, 0.75};
 
@@ -36,6 +39,10 @@ static void allocate(Bench *bench) {
     size_t column_count = bench->input_count + bench->output_count;
     bench->rows = MOST_ROWS;
     while (bench->rows > LEAST_ROWS && bench->rows * column_count > CACHED_VALUES) {
+        bench->rows /= 2;
+    }
+    double work = fewop_kernel_statistics(bench->kernels[WRITTEN]).after.work;
+    while (bench->rows > LEAST_SLOW_ROWS && (double)bench->rows * work > MOST_CYCLES) {
         bench->rows /= 2;
     }
     size_t column_size = bench->rows * size + LINE_BYTES;

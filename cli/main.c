@@ -5,7 +5,7 @@
 static bool (*const COMMAND_FUNCTIONS[COMMAND_COUNT])(Run *) = {
     [COMMAND_OPT] = command_opt,     [COMMAND_EVAL] = command_eval,
     [COMMAND_BENCH] = command_bench, [COMMAND_EXPLAIN] = command_explain,
-    [COMMAND_CHECK] = command_check,
+    [COMMAND_CHECK] = command_check, [COMMAND_REWRITE] = command_rewrite,
 };
 
 static bool print_about(const Arguments *arguments) {
@@ -25,7 +25,7 @@ static bool perform(const Arguments *arguments) {
     if (arguments_value(arguments, OPTION_HELP) || arguments_value(arguments, OPTION_VERSION)) {
         return print_about(arguments);
     }
-    if (arguments->command == COMMAND_COUNT || !COMMAND_FUNCTIONS[arguments->command]) {
+    if (arguments->command == COMMAND_COUNT) {
         return report_usage("name a command, as in: fewop opt -e 'a*x^2 + b*x + c'");
     }
     Run run;
