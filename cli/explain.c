@@ -3,6 +3,11 @@
 
 bool command_explain(Run *run) {
     Input *input = &run->inputs[0];
+    if (input->options.to && strcmp(input->options.to, "fewop") != 0) {
+        return strcmp(input->options.to, "dot") == 0
+                   ? command_opt(run)
+                   : report_usage("'explain' prints text or --to dot; 'opt' prints the languages");
+    }
     fewop_text result;
     fewop_error error;
     progress_begin(&input->options);
