@@ -69,6 +69,9 @@ static const SleefFunction SLEEF[OPERATOR_COUNT] = {SLEEF_FUNCTIONS(ENTRY)};
 
 VectorFunction math_vector_function(Operator op, fewop_type type, unsigned bytes) {
     bool is_double = type == FEWOP_TYPE_F64;
+    if (bytes == 16 && !is_double && (op == OP_ERF || op == OP_ATAN2)) {
+        return (VectorFunction){0}; /* without FMA they pass 1 ULP near underflow */
+    }
     return (VectorFunction){SLEEF[op].variants[bytes / 32 * 2 + is_double],
                             SLEEF[op].limits[is_double]};
 }

@@ -34,7 +34,7 @@ static Timing timing_of(unsigned op) {
     case STEP_STASH:
         return (Timing){UNIT_STORE, 8};
     case STEP_OUTPUT:
-    case STEP_WATCH_INPUT:
+
     case STEP_GUARD:
         return (Timing){UNIT_STORE, 0};
     case STEP_CALL:

@@ -24,9 +24,8 @@ enum StepOp {
     /* (result, probe, a, [b]): the result, but for lanes where the probe is above a limit, which
      * get the library's value. `data` is a Repair. */
     STEP_REPAIR,
-    STEP_WATCH,       /* (scalar): the same, and goes cold if that is outside the window */
-    STEP_WATCH_INPUT, /* (input): likewise, with no value */
-    STEP_GUARD        /* (vector): goes cold if any sign is set */
+    STEP_WATCH, /* (scalar): the same, and goes cold if that is outside the window */
+    STEP_GUARD  /* (vector): goes cold if any sign is set */
 };
 
 /* In a loop that is unrolled, this operand of a column or an output says which copy it is in. */
@@ -64,6 +63,10 @@ typedef struct Builder {
     bool is_packed;  /* all lanes are rows */
     ARRAY(Step) steps;
     IdArray roots;
+    /* The full test of the inputs, where it runs only if a quick test fails, at the row's end. That
+     * is of these slots, or if there are none, of whether the outputs are finite. */
+    IdArray late_tests;
+    IdArray quick_slots;
     ARRAY(Callee) callees;
     ARRAY(Repair) repairs;
     ARRAY(Memo) memos;

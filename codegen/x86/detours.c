@@ -12,35 +12,21 @@ static uint64_t edge_bits(const Emitter *emitter, int direction) {
     return builder_bits_of(emitter->builder, ldexp(1, direction * emitter->window_exponent));
 }
 
-static void load_bits(Emitter *emitter, Operand value) {
-    bool is_double = emitter->builder->shape.is_double;
-    if (value.is_memory) {
-        encode_integer(&emitter->assembler, INTEGER_LOAD, is_double, RAX, value);
-    } else {
-        encode_vector(&emitter->assembler, X86_TO_INTEGER, (Shape){is_double, WIDTH_SCALAR},
-                      value.base, 0, in_register(RAX), 0);
-    }
+static void load_bits(Emitter *emitter, unsigned number) {
+    encode_vector(&emitter->assembler, X86_TO_INTEGER, emitter->builder->shape, number, 0,
+                  in_register(RAX), 0);
 }
 
 /* The word with the exponent is doubled to lose its sign, and tested by one unsigned comparison.
  * That takes three instructions on the integer side, which is otherwise idle. */
-unsigned emit_watch(Emitter *emitter, Value value) {
+uint32_t emit_window_test(Emitter *emitter, Operand operand) {
     Assembler *assembler = &emitter->assembler;
-    const Step *step = &emitter->steps[value];
     unsigned shift = emitter->builder->shape.is_double ? 32 : 0;
-    unsigned result = NO_REGISTER;
-    Operand operand;
-    if (step->op == STEP_WATCH) {
-        result = register_with_copy(emitter, step->operand[0]);
-        operand = in_register(result);
-    } else {
-        operand = value_operand(emitter, step->operand[0], 0);
-    }
     if (operand.is_memory) {
         encode_integer(assembler, INTEGER_LOAD, false, RAX,
                        in_memory(operand.base, operand.offset + (int32_t)shift / 8));
     } else {
-        load_bits(emitter, operand);
+        load_bits(emitter, operand.base);
         if (shift) {
             encode_shift(assembler, SHIFT_RIGHT, RAX, shift);
         }
@@ -50,8 +36,22 @@ unsigned emit_watch(Emitter *emitter, Value value) {
     encode_double_and_add(assembler, (int32_t)-least);
     encode_immediate(assembler, IMMEDIATE_COMPARE, false, in_register(RAX),
                      (int32_t)(greatest - least));
-    array_push(emitter->builder->arena, &emitter->detours,
-               (Detour){value, encode_jump(assembler, JUMP_NOT_BELOW), {operand}});
+    return encode_jump(assembler, JUMP_NOT_BELOW);
+}
+
+uint32_t emit_finite_test(Emitter *emitter, unsigned number) {
+    bool is_double = emitter->builder->shape.is_double;
+    Operand infinity = pool_word(emitter, 2 * builder_bits_of(emitter->builder, INFINITY));
+    load_bits(emitter, number);
+    encode_integer(&emitter->assembler, INTEGER_ADD, is_double, RAX, in_register(RAX));
+    encode_integer(&emitter->assembler, INTEGER_COMPARE, is_double, RAX, infinity);
+    return encode_jump(&emitter->assembler, JUMP_NOT_BELOW);
+}
+
+unsigned emit_watch(Emitter *emitter, Value value) {
+    unsigned result = register_with_copy(emitter, emitter->steps[value].operand[0]);
+    Detour detour = {value, emit_window_test(emitter, in_register(result)), {in_register(result)}};
+    array_push(emitter->builder->arena, &emitter->detours, detour);
     return result;
 }
 
@@ -59,7 +59,7 @@ unsigned emit_watch(Emitter *emitter, Value value) {
 static void emit_watch_detour(Emitter *emitter, const Detour *detour, const Operand *bounds) {
     Assembler *assembler = &emitter->assembler;
     bool is_double = emitter->builder->shape.is_double;
-    load_bits(emitter, detour->operands[0]);
+    load_bits(emitter, detour->operands[0].base);
     encode_integer(assembler, INTEGER_ADD, is_double, RAX, in_register(RAX));
     encode_jump_to(assembler, JUMP_ZERO, detour->jump);
     encode_integer(assembler, INTEGER_COMPARE, is_double, RAX, bounds[0]);

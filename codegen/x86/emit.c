@@ -323,7 +323,7 @@ static unsigned emit_step(Emitter *emitter, Value value) {
     case STEP_REPAIR:
         return emit_repair(emitter, value);
     case STEP_WATCH:
-    case STEP_WATCH_INPUT:
+
         return emit_watch(emitter, value);
     case STEP_GUARD:
         return emit_guard(emitter, step);

@@ -136,6 +136,10 @@ void emit_splat(Emitter *emitter, Shape shape, unsigned number, Operand operand)
 
 /* ---- detours.c ---- */
 
+/* These two return the jump that is taken if the test fails. The first fails zero and NaN too. */
+uint32_t emit_window_test(Emitter *emitter, Operand operand);
+uint32_t emit_finite_test(Emitter *emitter, unsigned number);
+
 unsigned emit_watch(Emitter *emitter, Value value);
 unsigned emit_repair(Emitter *emitter, Value value);
 void emit_detours(Emitter *emitter);

@@ -2,15 +2,13 @@
  *
  * The largest size is a floating-point maximum, which skips NaN. The smallest is an integer minimum
  * of the sizes less one, so that zero wraps around and counts as huge. Single values are tested on
- * the integer side instead: see emit_watch.
+ * the integer side instead: see emit_window_test.
  */
 #include "codegen/x86/lower.h"
 
 #include <math.h>
 
-/* Below this many inputs, single tests cost less than a wide load can: that waits until the
- * caller's stores to the row have left the store queue. */
-enum { FEWEST_FOR_VECTORS = 12 };
+enum { FEWEST_FOR_VECTORS = 4 };
 
 static uint64_t least_bits(const Builder *builder, const Guard *guard) {
     return builder_bits_of(builder, ldexp(1, -guard->exponent));
@@ -69,7 +67,7 @@ void guard_watch_inputs(Builder *builder, Guard *guard, const bool *is_watched, 
         for (uint32_t slot = 0; slot < count; slot++) {
             if (is_watched[slot]) {
                 Value input = build_unary(builder, STEP_INPUT, slot, NO_ID);
-                Value watch = build_unary(builder, STEP_WATCH_INPUT, 0, input);
+                Value watch = build_unary(builder, STEP_WATCH, 0, input);
                 array_push(builder->arena, &builder->roots, watch);
             }
         }

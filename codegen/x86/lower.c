@@ -9,7 +9,12 @@ enum {
     /* From this many nodes on, a call's spills cost more than an expansion adds to compile time. */
     FEWEST_NODES_TO_EXPAND = 150,
     /* Other instructions that run in the time of one division. */
-    INSTRUCTIONS_PER_DIVISION = 12
+    INSTRUCTIONS_PER_DIVISION = 12,
+    /* So many leave registers enough for the late tests, which must not spill. */
+    MOST_OUTPUTS_HELD = 4,
+    /* So many single tests cost less than wide loads can: those wait until the caller's stores to
+       the row have left the store queue. */
+    MOST_QUICK_SLOTS = 11
 };
 
 typedef struct Lowering {
@@ -19,7 +24,8 @@ typedef struct Lowering {
     Value *values;            /* per node */
     const bool *is_invariant; /* per input */
     bool *is_watched;         /* per node; NULL without a window */
-    Guard guard;
+    Guard guard;              /* of inner values */
+    IdArray input_tests;
     LanePlan plan;
     Value *vectors; /* per pack */
 } Lowering;
@@ -128,7 +134,7 @@ static LanePlan plan_lanes(const Lowering *lowering) {
         }
         live++;
         divisions += op == OP_DIVIDE || op == OP_SQRT;
-        if (function_is_expanded(op, builder->type)) {
+        if (function_is_expanded(op)) {
             request.fewest[op] = request.fewest[op == OP_COS ? OP_SIN : op] = 2;
         } else if (math_vector_function(op, builder->type, target->vector_bytes).address) {
             request.fewest[op] = 4;
@@ -210,17 +216,30 @@ static void watch_window(Lowering *lowering, const Window *window) {
     const Graph *graph = lowering->graph;
     uint32_t input_count = graph->signature->inputs.list.count;
     bool *is_input_watched = arena_zeroed(builder->arena, bool, input_count);
+    IdArray slots = {0};
     lowering->is_watched = arena_zeroed(builder->arena, bool, graph->nodes.count);
-    lowering->guard.exponent = window->exponent;
     for (uint32_t i = 0; i < window->count; i++) {
         NodeId id = graph_unmarked(graph, window->watched[i]);
         if (graph_op(graph, id) == OP_INPUT) {
             is_input_watched[graph_node(graph, id).operand[0]] = true;
+            array_push(builder->arena, &slots, graph_node(graph, id).operand[0]);
         } else {
             lowering->is_watched[id] = true;
         }
     }
-    guard_watch_inputs(builder, &lowering->guard, is_input_watched, input_count);
+    Guard guard = lowering->guard = (Guard){.exponent = window->exponent};
+    guard_watch_inputs(builder, &guard, is_input_watched, input_count);
+    guard_finish(builder, &guard);
+
+    uint32_t held = graph->outputs.count <= FEW_OUTPUTS ? graph->outputs.count : 0;
+    bool outputs_vouch = window->shows_in_outputs && held && held < slots.count;
+    if (held <= MOST_OUTPUTS_HELD && (outputs_vouch || slots.count <= MOST_QUICK_SLOTS)) {
+        builder->late_tests = builder->roots;
+        builder->quick_slots = outputs_vouch ? (IdArray){0} : slots;
+    } else {
+        lowering->input_tests = builder->roots;
+    }
+    builder->roots = (IdArray){0};
 }
 
 void lower_scalar(Builder *builder, const Program *program) {
@@ -245,4 +264,7 @@ void lower_scalar(Builder *builder, const Program *program) {
     }
     guard_finish(builder, &lowering.guard);
     lower_outputs(&lowering, lowering.graph->outputs.count <= FEW_OUTPUTS);
+    for (uint32_t i = 0; i < lowering.input_tests.count; i++) {
+        array_push(builder->arena, &builder->roots, lowering.input_tests.items[i]);
+    }
 }

@@ -19,7 +19,7 @@ Value lower_host_call(Builder *builder, const HostFunction *host, const Value *a
                       Value condition, Value earlier);
 
 /* Library functions as steps of their own, on a tier with FMA. */
-bool function_is_expanded(Operator op, fewop_type type);
+bool function_is_expanded(Operator op);
 Value function_expand(Builder *builder, Operator op, const Value *operands);
 
 /* The test of the window, for watched vectors and inputs. Start from {0} with the exponent. */

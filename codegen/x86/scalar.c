@@ -134,6 +134,48 @@ static void emit_overlap_test(Emitter *emitter, uint32_t in_size, uint32_t out_s
     array_push(emitter->builder->arena, &emitter->cold_jumps, encode_jump(assembler, JUMP_BELOW));
 }
 
+/* Locks the outputs that are yet to be stored in registers, and returns the jumps to the late
+ * tests. These stand last, since an integer load of an input delays a later vector load of it. */
+static IdArray emit_quick_tests(Emitter *emitter) {
+    const Builder *builder = emitter->builder;
+    emitter->locked = 0;
+    for (uint32_t i = emitter->position; i < emitter->order.count; i++) {
+        Value output = emitter->steps[emitter->order.steps[i]].operand[0];
+        unsigned number = register_with(emitter, output);
+        emitter->locked |= 1U << number;
+    }
+    IdArray jumps = {0};
+    for (uint32_t i = 0; i < builder->quick_slots.count; i++) {
+        uint32_t offset = builder->quick_slots.items[i] * shape_element(builder->shape);
+        Operand input = in_memory(emitter->in, (int32_t)offset - emitter->in_bias);
+        array_push(builder->arena, &jumps, emit_window_test(emitter, input));
+    }
+    for (uint32_t rest = builder->quick_slots.count ? 0 : emitter->locked; rest; rest &= rest - 1) {
+        array_push(builder->arena, &jumps,
+                   emit_finite_test(emitter, (unsigned)__builtin_ctz(rest)));
+    }
+    return jumps;
+}
+
+/* A little routine of its own, in the registers that hold no output, which returns to the stores.
+ */
+static void emit_late_tests(Emitter *emitter, IdArray jumps, uint32_t output_registers) {
+    Builder *builder = emitter->builder;
+    for (uint32_t i = 0; i < jumps.count; i++) {
+        encode_link_here(&emitter->assembler, jumps.items[i]);
+    }
+    emitter->order =
+        order_by_need(builder->arena, emitter->steps, builder->steps.count, &builder->late_tests);
+    emitter->position = 0;
+    emitter->assembler.is_upper_dirty = false;
+    registers_start(emitter);
+    emitter->free = emitter->usable &= ~output_registers;
+    emit_steps(emitter, emitter->order.count);
+    /* The main path may have no reason to do this. The low lanes stay. */
+    encode_clean_upper(&emitter->assembler);
+    encode_jump_to(&emitter->assembler, JUMP_ALWAYS, array_last(&jumps));
+}
+
 static Frame emit_body(Emitter *emitter, const ScalarRequest *request) {
     Assembler *assembler = &emitter->assembler;
     uint32_t element = shape_element(emitter->builder->shape);
@@ -144,10 +186,20 @@ static Frame emit_body(Emitter *emitter, const ScalarRequest *request) {
     if (out_size > FEW_OUTPUTS * element && in_size && request->cold) {
         emit_overlap_test(emitter, in_size, out_size);
     }
+    IdArray late_jumps = {0};
+    if (emitter->builder->late_tests.count) {
+        uint32_t held = out_size <= FEW_OUTPUTS * element ? out_size / element : 0;
+        emit_steps(emitter, emitter->order.count - held);
+        late_jumps = emit_quick_tests(emitter);
+    }
+    uint32_t output_registers = emitter->locked;
     emit_steps(emitter, emitter->order.count);
     Frame frame = plan_frame(emitter);
     emit_unwind(assembler, &frame);
     encode_return(assembler);
+    if (late_jumps.count) {
+        emit_late_tests(emitter, late_jumps, output_registers);
+    }
     emit_detours(emitter);
     for (uint32_t i = 0; i < emitter->cold_jumps.count; i++) {
         encode_link_here(assembler, emitter->cold_jumps.items[i]);

@@ -145,7 +145,7 @@ static void check_window(Trial *trial) {
     enum { EXPONENT = 20 };
     static const double INSIDE[] = {0, NAN, 1, 0x1p20, 0x1p-20, 0x1.fffffep19};
     static const double OUTSIDE[] = {INFINITY, 0x1.000002p20, 0x1.ffffp-21, 1e-44, 1e30, 5e-324};
-    uint32_t count = 2 + random_below(&trial->random, 40);
+    uint32_t count = 2 + random_below(&trial->random, trial->random % 3 ? 12 : 40);
     bool is_inner = random_below(&trial->random, 2);
     Graph *graph = trial_graph(trial, count);
     uint32_t unwatched = random_below(&trial->random, count);
@@ -179,6 +179,34 @@ static void check_window(Trial *trial) {
 
 Test(machine, window_passes_zero_and_nan_and_stops_the_rest) {
     for_each_trial(check_window, 30);
+}
+
+static void check_late_window(Trial *trial) {
+    uint32_t count = 5 + random_below(&trial->random, 30);
+    Graph *graph = trial_graph(trial, count);
+    NodeId *watched = arena_array(graph->arena, NodeId, count);
+    NodeId sum = graph_constant(graph, 0);
+    for (uint32_t slot = 0; slot < count; slot++) {
+        watched[slot] = slot;
+        sum = graph_binary(graph, OP_ADD, sum, slot);
+    }
+    add_output(graph, graph_constant(graph, 7));
+    add_output(graph, 0);
+    add_output(graph, sum);
+    Program program = {trial->type, graph, graph, {watched, count, 20, true}};
+    double *in = arena_zeroed(graph->arena, double, count);
+    double out[3];
+    in[0] = 0x1p30;
+    cr_assert(run_scalar(trial, &program, in, out, 1) == 0 && out[2] == 0x1p30);
+    in[count - 1] = NAN;
+    cr_assert_eq(run_scalar(trial, &program, in, out, 1), 1);
+    in[0] = 2;
+    cr_assert_eq(run_scalar(trial, &program, in, out, 1), 0);
+    cr_assert(out[0] == 7 && out[1] == 2 && isnan(out[2]));
+}
+
+Test(machine, finite_outputs_can_vouch_for_the_inputs) {
+    for_each_trial(check_late_window, 10);
 }
 
 static void count_call(const void *in, void *out, const void *count) {
