@@ -127,12 +127,13 @@ Settings kernel_settings(Job *job, const fewop_options *options) {
 }
 
 static size_t estimate_row_cost(const Graph *graph) {
-    enum { CYCLES_PER_INSTRUCTION = 3 };
-    size_t cycles = 0;
+    enum { LONGEST_PIPELINED = 7 };
+    size_t cost = 0;
     for (NodeId id = 0; id < graph->nodes.count; id++) {
-        cycles += OPERATOR_FACTS[graph_op(graph, id)].latency;
+        size_t latency = OPERATOR_FACTS[graph_op(graph, id)].latency;
+        cost += latency <= LONGEST_PIPELINED ? latency > 0 : latency;
     }
-    return cycles / CYCLES_PER_INSTRUCTION;
+    return cost;
 }
 
 void kernel_create(Job *job, const Program *program, const fewop_options *options,

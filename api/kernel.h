@@ -45,7 +45,7 @@ struct fewop_kernel {
     bool may_fuse;
     bool has_effects;
     unsigned threads;
-    size_t row_cost; /* roughly, in instructions */
+    size_t row_cost; /* roughly, in additions */
     fewop_statistics statistics;
     /* Only ever added to, without a lock, so that a fork finds none held. */
     Routine *_Atomic routines[ROLE_COUNT];

@@ -2,6 +2,7 @@
  */
 #include "api/map.h"
 
+#include "runtime/pages.h"
 #include "runtime/pool.h"
 #include "runtime/real.h"
 #include "runtime/scratch.h"
@@ -99,30 +100,54 @@ static void stage_strided_columns(Mapping *mapping) {
         Column *column = &mapping->columns[i];
         bool is_plain =
             column->stride == (ptrdiff_t)size && !((uintptr_t)column->data & (size - 1));
-        column->is_staged |= (is_short || !is_plain) && !mapping_is_invariant(mapping, i);
-        mapping->staged_count += column->is_staged;
+        if (column->is_staged || ((is_short || !is_plain) && !mapping_is_invariant(mapping, i))) {
+            column->is_staged = true;
+            mapping->staged_count++;
+        }
     }
 }
 
 /* ---- Code, blocks and threads ---- */
 
+static size_t rows_to_next_line(const Mapping *mapping, uint32_t column) {
+    return -(uintptr_t)mapping->columns[column].data % CACHE_LINE / mapping->value_size;
+}
+
+/* A vector that straddles two cache lines costs twice. Columns from one allocator tend to be off by
+ * the same amount, which a vote finds. */
+static void choose_aligned_row(Mapping *mapping) {
+    enum { FEWEST_STEPS = 32 };
+    if (mapping->staged_count || mapping->rows < FEWEST_STEPS * mapping->routine->rows_per_step) {
+        return;
+    }
+    int64_t lead = 0;
+    for (uint32_t i = 0; i < mapping->column_count; i++) {
+        if (!mapping_is_invariant(mapping, i)) {
+            size_t row = rows_to_next_line(mapping, i);
+            mapping->aligned_row = lead ? mapping->aligned_row : row;
+            lead += row == mapping->aligned_row ? 1 : -1;
+        }
+    }
+}
+
 /* Stores that bypass the cache spare memory a read of each output line. That pays once the arrays
- * cannot stay in the cache, for as many outputs as the processor can combine writes for. */
+ * cannot stay in the cache, for as many outputs as the processor can combine writes for. It
+ * does not for a new array, whose pages arrive in the cache as the system clears them. */
 static void choose_streaming(Mapping *mapping) {
     enum { FEWEST_BYTES = 32 << 20, MOST_OUTPUTS = 6 };
-    const Column *outputs = mapping->columns + mapping->input_count;
     uint32_t output_count = mapping->column_count - mapping->input_count;
     if (mapping->rows * mapping->value_size * mapping->column_count < FEWEST_BYTES ||
         !mapping->routine->entry || mapping->staged_count || output_count - 1 >= MOST_OUTPUTS) {
         return;
     }
-    size_t gap = -(uintptr_t)outputs[0].data % CACHE_LINE;
-    for (uint32_t i = 1; i < output_count; i++) {
-        if (-(uintptr_t)outputs[i].data % CACHE_LINE != gap) {
+    size_t row = rows_to_next_line(mapping, mapping->input_count);
+    for (uint32_t i = mapping->input_count; i < mapping->column_count; i++) {
+        char *middle = mapping->columns[i].data + mapping->rows / 2 * mapping->value_size;
+        if (rows_to_next_line(mapping, i) != row || !page_is_resident(middle)) {
             return;
         }
     }
-    mapping->aligned_row = gap / mapping->value_size;
+    mapping->aligned_row = row;
     mapping->streaming =
         routine_get(mapping->kernel, ROLE_PACKED_STREAMING, mapping->is_invariant, NULL);
 }
@@ -149,16 +174,23 @@ static size_t allowed_threads(const fewop_kernel *kernel) {
     return kernel->signature.functions.count ? 1 : pool_processors();
 }
 
-/* Returns the number of threads. Waking one takes some 50 microseconds. */
-static unsigned share_out(Mapping *mapping) {
-    enum { WORK_PER_THREAD = 1 << 20, SHARES_PER_THREAD = 32, COLUMN_COST = 3, SHARE_UNIT = 256 };
-    size_t row_cost = mapping->kernel->row_cost + COLUMN_COST * (size_t)mapping->column_count;
-    size_t worth = at_most(mapping->rows * row_cost / WORK_PER_THREAD, mapping->rows / SHARE_UNIT);
-    size_t threads = worth < 2 ? 1 : at_most(worth, allowed_threads(mapping->kernel));
-    mapping->share_rows =
-        threads == 1 ? mapping->rows
-                     : whole_steps(mapping->rows / (threads * SHARES_PER_THREAD) + 1, SHARE_UNIT);
-    return (unsigned)threads;
+enum { SHARE_UNIT = 256 }; /* rows */
+
+/* Each must have work for some 50 microseconds, to be worth waking. */
+static unsigned choose_threads(const fewop_kernel *kernel, size_t rows) {
+    enum { WORK_PER_THREAD = 1 << 20, COLUMN_COST = 2 };
+    size_t columns = (size_t)kernel_inputs(kernel) + kernel_outputs(kernel);
+    size_t work;
+    if (__builtin_mul_overflow(rows, kernel->row_cost + COLUMN_COST * columns, &work)) {
+        work = SIZE_MAX;
+    }
+    size_t worth = at_most(work / WORK_PER_THREAD, rows / SHARE_UNIT);
+    return worth < 2 || kernel->has_effects ? 1 : (unsigned)at_most(worth, allowed_threads(kernel));
+}
+
+static size_t choose_share_rows(size_t rows, size_t threads) {
+    enum { SHARES_PER_THREAD = 32 };
+    return threads == 1 ? rows : whole_steps(rows / (threads * SHARES_PER_THREAD) + 1, SHARE_UNIT);
 }
 
 /* ---- Running ---- */
@@ -201,9 +233,12 @@ static fewop_status plan_and_run(Mapping *mapping, char *spare) {
         return error.status;
     }
     stage_strided_columns(mapping);
+    choose_aligned_row(mapping);
     choose_streaming(mapping);
     mapping->block_rows = choose_block_rows(mapping);
-    pool_run(map_blocks, mapping, share_out(mapping) - 1);
+    unsigned threads = choose_threads(kernel, mapping->rows);
+    mapping->share_rows = choose_share_rows(mapping->rows, threads);
+    pool_run(map_blocks, mapping, threads - 1);
     return mapping->has_failed ? FEWOP_OUT_OF_MEMORY : FEWOP_OK;
 }
 
@@ -267,4 +302,11 @@ fewop_status fewop_map_f32(const fewop_kernel *kernel, size_t rows, const float 
 fewop_status fewop_map_strided(const fewop_kernel *kernel, size_t rows, const fewop_column *in,
                                const fewop_column *out) {
     return kernel ? map(kernel, rows, in, out, true) : FEWOP_BAD_ARGUMENT;
+}
+
+void fewop_share_work(const fewop_kernel *kernel, size_t rows, void (*work)(void *context),
+                      void *context) {
+    if (work) {
+        pool_run(work, context, kernel ? choose_threads(kernel, rows) - 1 : 0);
+    }
 }

@@ -24,7 +24,7 @@ typedef struct Mapping {
 
     const Routine *routine;
     const Routine *streaming; /* NULL, or the same with stores that bypass the cache */
-    size_t aligned_row;       /* the first that starts a cache line in the outputs, if streaming */
+    size_t aligned_row;       /* where most columns, and any that stream, start a cache line */
     size_t block_rows;
     size_t share_rows; /* what a thread takes at a time */
 

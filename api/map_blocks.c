@@ -73,22 +73,26 @@ static void pad_inputs(const Worker *worker, size_t rows) {
 
 /* ---- Blocks ---- */
 
-static void run_unguarded(const Worker *worker, Block block) {
+/* `head` rows come before the first cache line of the columns. */
+static void run_unguarded(const Worker *worker, Block block, size_t head) {
     const Mapping *mapping = worker->mapping;
-    void *const *out = block.columns + mapping->input_count;
-    size_t streamed = 0;
-    if (mapping->streaming && (uintptr_t)out[0] % CACHE_LINE == 0) {
-        streamed = block.rows & ~(worker->step - 1);
-        block_run(mapping, mapping->streaming, (Block){block.columns, streamed}, 0,
+    size_t done = head;
+    if (head) {
+        Block start = {block.columns, at_least(head, worker->step)};
+        block_run(mapping, mapping->routine, start, 0, worker->code_scratch);
+    }
+    if (mapping->streaming) {
+        done += (block.rows - head) & ~(worker->step - 1);
+        block_run(mapping, mapping->streaming, (Block){block.columns, done}, head,
                   worker->code_scratch);
     }
-    block_run(mapping, mapping->routine, block, streamed, worker->code_scratch);
+    block_run(mapping, mapping->routine, block, done, worker->code_scratch);
 }
 
 /* False when memory runs out. */
-static bool run_guarded(Worker *worker, Block block) {
+static bool run_guarded(Worker *worker, Block block, size_t head) {
     if (!worker->expects_flags) {
-        run_unguarded(worker, block);
+        run_unguarded(worker, block, head);
         if (!guard_take_flags(worker->mapping->kernel)) {
             return true;
         }
@@ -115,9 +119,10 @@ static bool run_block(Worker *worker, size_t first, size_t rows) {
         pad_inputs(worker, rows);
     }
     Block block = {worker->columns, at_least(rows, worker->step)};
+    size_t head = first ? 0 : mapping->aligned_row;
     if (!mapping->kernel->program.fallback) {
-        run_unguarded(worker, block);
-    } else if (!run_guarded(worker, block)) {
+        run_unguarded(worker, block, head);
+    } else if (!run_guarded(worker, block, head)) {
         return false;
     }
     if (mapping->staged_count) {
@@ -127,7 +132,7 @@ static bool run_block(Worker *worker, size_t first, size_t rows) {
 }
 
 /* Where a piece that starts at `first` ends. It takes along a rest too short for a step, and ends
- * at a cache line of the outputs if they stream. */
+ * where the columns start a cache line. */
 static size_t end_of_piece(const Worker *worker, size_t first, size_t length, size_t end) {
     size_t next = first + length + (first ? 0 : worker->mapping->aligned_row);
     return next + worker->step <= end ? next : end;

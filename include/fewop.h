@@ -202,6 +202,12 @@ typedef struct fewop_column {
 FEWOP_API fewop_status fewop_map_strided(const fewop_kernel *kernel, size_t rows,
                                          const fewop_column *in, const fewop_column *out);
 
+/* For a job of `rows` rows that takes many short maps: calls work(context) on this thread, and on
+ * as many others as one long map would use. Any of those may stay away, so each call must go on
+ * until no work is left. Maps made inside it stay on their own thread. */
+FEWOP_API void fewop_share_work(const fewop_kernel *kernel, size_t rows,
+                                void (*work)(void *context), void *context);
+
 /* A kernel of the other inputs, with these fixed and all work on them alone done. It takes no new
  * search, and does not depend on `general` staying alive. */
 FEWOP_API fewop_status fewop_specialize(const fewop_kernel *general, const fewop_constant *values,

@@ -8,7 +8,7 @@
 /* Its optimized form overflows where x is huge, so that the guard's routines are made too. */
 #define EXERCISE "input x, y; y*x*x + y*x*x*y"
 
-enum { ROWS_FOR_THREADS = 200000 };
+enum { ROWS_FOR_THREADS = 400000 };
 
 /* Maps and calls a kernel of EXERCISE, on at least 8 rows. */
 size_t exercise(const fewop_kernel *kernel, size_t rows);

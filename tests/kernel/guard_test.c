@@ -111,7 +111,7 @@ Test(guard, a_row_depends_on_no_neighbour_position_or_thread) {
             check_mixed_rows(kernel, rows, 1 + rows % 3);
         }
         check_mixed_rows(kernel, 9001, 1);
-        check_mixed_rows(kernel, 200003, 3000);
+        check_mixed_rows(kernel, 300003, 3000);
         fewop_free(kernel);
     }
 }

@@ -100,6 +100,7 @@ static void check_layout(const fewop_kernel *kernel, size_t rows, Layout layout,
 static void check_layouts(const fewop_kernel *kernel, size_t rows) {
     check_layout(kernel, rows, by_columns(rows, 1 + rows % 3), 0);
     check_layout(kernel, rows, in_place(by_columns(rows, 1)), 0);
+    check_layout(kernel, rows, by_columns(rows, 16 - rows % 16), 8 * (rows % 8));
     check_layout(kernel, rows, by_columns(rows, 0), 3);
     check_layout(kernel, rows, by_rows(rows, COLUMNS + rows % 2), 0);
     check_layout(kernel, rows, in_place(by_rows(rows, COLUMNS)), 1);
@@ -146,6 +147,7 @@ Test(map, arrays_large_enough_to_stream) {
         for (size_t row = 0; row < ROWS; row++) {
             x[row] = (double)row;
         }
+        memset(out[0], 0, 2 * sizeof(double[LENGTH])); /* new pages would not stream */
         out[0][-1] = out[0][ROWS] = out[1][ROWS] = UNTOUCHED;
         cr_assert_eq(fewop_map(kernel, ROWS, (const double *[]){x}, out), FEWOP_OK);
         size_t wrong = 0;

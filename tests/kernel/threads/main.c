@@ -6,11 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { THREADS = 6, COMPILATIONS = 20 };
+enum { THREADS = 6, COMPILATIONS = 20, PIECES = 4 };
 
 typedef struct Race {
     fewop_kernel *kernel; /* new, so that the threads race to make its routines */
     pthread_barrier_t start;
+    _Atomic size_t pieces;
     _Atomic size_t wrong;
 } Race;
 
@@ -43,6 +44,13 @@ static void *run(void *context) {
     return NULL;
 }
 
+static void exercise_pieces(void *context) {
+    Race *race = context;
+    while (race->pieces++ < PIECES) {
+        race->wrong += exercise(race->kernel, ROWS_FOR_THREADS);
+    }
+}
+
 static size_t race_on(fewop_isa isa) {
     fewop_options options = FEWOP_OPTIONS_INIT;
     options.isa = isa;
@@ -62,8 +70,9 @@ static size_t race_on(fewop_isa isa) {
         pthread_join(threads[i], NULL);
     }
     pthread_barrier_destroy(&race.start);
+    fewop_share_work(race.kernel, (size_t)PIECES * ROWS_FOR_THREADS, exercise_pieces, &race);
     fewop_free(race.kernel);
-    return race.wrong;
+    return race.wrong + (race.pieces < PIECES);
 }
 
 int main(void) {
