@@ -146,7 +146,7 @@ Test(guard, inner_values_are_watched_and_an_underflow_inside_the_window_stands) 
     }
 }
 
-Test(guard, the_callers_flags_neither_count_nor_change) {
+Test(guard, the_callers_flags_do_not_count_and_are_kept) {
     FOR_EACH_TIER(options) {
         fewop_kernel *kernel = guarded(PRODUCT, 20, options);
         for (size_t i = 0; i < 2 * KINDS; i++) {
@@ -161,6 +161,8 @@ Test(guard, the_callers_flags_neither_count_nor_change) {
             cr_assert_eq(flags != 0, i % 2);
             range_flags_restore(flags);
             call(kernel, in, out[0]);
+            cr_assert_eq(range_flags_take() & flags, flags);
+            range_flags_restore(flags);
             map_table(kernel, 1, in, out[1]);
             cr_assert_eq(range_flags_take(), flags);
             assert_same_bits(out[0], expected, 2, "a call");
