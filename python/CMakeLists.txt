@@ -8,7 +8,7 @@ file(GLOB extension_sources CONFIGURE_DEPENDS extension/*.c)
 python_add_library(fewop_python MODULE WITH_SOABI ${extension_sources})
 target_link_libraries(fewop_python PRIVATE fewop_static Python::NumPy)
 target_link_options(fewop_python PRIVATE LINKER:--exclude-libs,ALL)
-set_source_files_properties(extension/columns.c PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(extension/columns.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 add_dependencies(fewop_python fewop)
 
 # The wheel carries the libraries in fewop/lib. The old kind of search path, RPATH, holds for the

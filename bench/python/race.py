@@ -43,12 +43,18 @@ def race(runners: dict[str, Callable[[], float]]) -> dict[str, float]:
     return {name: statistics.median(times[name] for times in rounds) for name in runners}
 
 
-def timed(statement: str, **names: Any) -> Callable[[], float]:
-    """Repeats the statement for about 5 ms."""
+def timed(statement: str, pause: float = 0, **names: Any) -> Callable[[], float]:
+    """Repeats the statement for about 5 ms, after a pause for the last runner's threads to rest."""
     timer = timeit.Timer(statement, globals=names)
     timer.timeit(1)
     count = max(1, int(5e-3 / (timer.timeit(3) / 3)))
-    return lambda: timer.timeit(count) / count
+
+    def run() -> float:
+        time.sleep(pause)
+        timer.timeit(2)
+        return timer.timeit(count) / count
+
+    return run
 
 
 def print_table(header: list[str], rows: list[list[Any]]) -> None:
@@ -123,7 +129,9 @@ def race_arrays() -> None:
             shared["out"][:] = np.nan
             exec(statement, {"f": function, **shared})
             assert_allclose(shared["out"][::97], wanted[::97], rtol=1e-9, atol=1e-12)
-        times = race({key: timed(code, f=f, **shared) for key, (code, f) in statements.items()})
+        times = race(
+            {key: timed(code, 0.02, f=f, **shared) for key, (code, f) in statements.items()}
+        )
         peers = times["numexpr"], min(times["numba"], times["numba parallel"])
         gains = [seconds / times["fewop"] for seconds in peers]
         rows.append([name, *(seconds * 1e9 / ROWS for seconds in times.values()), *gains])

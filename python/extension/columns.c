@@ -23,10 +23,17 @@ typedef void Conversion(char *to, npy_intp to_stride, const char *from, npy_intp
 #define IN_32_BITS(value) (fabs((double)(value)) < 0x1p31 ? (value) : -0x1p31)
 #define IN_64_BITS(value) (fabs((double)(value)) < 0x1p63 ? (value) : -0x1p63)
 
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define FOR_EACH_PROCESSOR __attribute__((target_clones("default", "avx2")))
+#else
+#define FOR_EACH_PROCESSOR
+#endif
+
 /* The dense loop is apart so that the compiler vectorizes it. */
 #define CONVERSION(name, To, From, ADJUST)                                                         \
-    static void name(char *restrict to, npy_intp to_stride, const char *restrict from,             \
-                     npy_intp from_stride, npy_intp count) {                                       \
+    FOR_EACH_PROCESSOR static void name(char *restrict to, npy_intp to_stride,                     \
+                                        const char *restrict from, npy_intp from_stride,           \
+                                        npy_intp count) {                                          \
         if (to_stride == sizeof(To) && from_stride == sizeof(From)) {                              \
             for (npy_intp i = 0; i < count; i++) {                                                 \
                 ((To *)to)[i] = (To)ADJUST(((const From *)from)[i]);                               \
