@@ -3,13 +3,14 @@
 #include "core.h"
 
 #include <math.h>
+#include <stdatomic.h>
 
 enum {
     SHORT_AXIS = 128,      /* below this, the calls cost more than striding along a longer axis */
-    BLOCK_BYTES = 1 << 17, /* for the converted columns together */
-    HEAVY_WORK = 400,      /* from here, threads gain more than the cache does */
-    HEAVY_BLOCK_BYTES = 1 << 23,
-    FEWEST_BLOCK_ROWS = 64
+    BLOCK_BYTES = 1 << 16, /* for a block's converted columns together */
+    FEWEST_BLOCK_ROWS = 64,
+    LONGEST_BLOCK = 1 << 15, /* rows, so that a few long lines keep many threads busy */
+    MOST_BATCHES = 256
 };
 
 /* ---- Conversions ---- */
@@ -119,120 +120,141 @@ static int choose_inner_axis(const Columns *columns) {
     return inner;
 }
 
-/* Moves the columns to their next line along `inner`. False after the last. */
-static bool next_line(Columns *columns, int inner, npy_intp *index) {
-    for (int axis = columns->ndim; axis-- > 0;) {
-        if (axis == inner) {
-            continue;
-        }
-        bool wraps = ++index[axis] == columns->shape[axis];
-        npy_intp steps = wraps ? 1 - columns->shape[axis] : 1;
-        for (Py_ssize_t c = 0; c < columns->count; c++) {
-            columns->data[c] += steps * strides_along(columns, axis)[c];
-        }
-        if (!wraps) {
-            return true;
-        }
-        index[axis] = 0;
-    }
-    return false;
-}
+/* ---- Blocks ---- */
 
-/* ---- Lines ---- */
-
-typedef struct Line {
+/* A line runs along the inner axis, and is cut into blocks. Threads take blocks in batches. */
+typedef struct Plan {
     const Function *self;
     const Columns *columns;
-    const npy_intp *strides;
-    npy_intp rows;
-    npy_intp block_rows;
+    int inner;
+    const npy_intp *strides; /* along it */
     npy_intp real_size;
-    fewop_column *passed; /* what the library sees */
-    char *blocks;         /* one for each converted column */
-} Line;
+    npy_intp converted; /* how many columns are */
+    npy_intp block_rows;
+    npy_intp room_rows; /* per converted column */
+    npy_intp blocks_per_line;
+    npy_intp block_count;
+    npy_intp batch;
+    _Atomic npy_intp next_block;
+    _Atomic fewop_status status;
+} Plan;
 
-static bool is_converted(const Line *line, Py_ssize_t column) {
-    return line->columns->types[column] != function_real_type(line->self);
+/* A thread's own memory. */
+typedef struct Room {
+    fewop_column *own;    /* where the block lies in each column */
+    fewop_column *passed; /* what the library sees */
+    char *converted;
+} Room;
+
+static bool is_converted(const Plan *plan, Py_ssize_t column) {
+    return plan->columns->types[column] != function_real_type(plan->self);
 }
 
-static fewop_status run_block(const Line *line, npy_intp first, npy_intp rows) {
-    const Columns *columns = line->columns;
-    Py_ssize_t input_count = line->self->input_count;
-    fewop_type type = fewop_kernel_type(line->self->kernel);
-    char *block = line->blocks;
+/* Fills `own`, and returns the block's rows. */
+static npy_intp locate_block(const Plan *plan, npy_intp block, fewop_column *own) {
+    const Columns *columns = plan->columns;
+    npy_intp first = block % plan->blocks_per_line * plan->block_rows;
     for (Py_ssize_t c = 0; c < columns->count; c++) {
-        npy_intp stride = line->strides[c];
-        char *data = columns->data[c] + first * stride;
-        if (!is_converted(line, c)) {
-            line->passed[c] = (fewop_column){data, stride};
+        own[c] = (fewop_column){columns->data[c] + first * plan->strides[c], plan->strides[c]};
+    }
+    npy_intp line = block / plan->blocks_per_line;
+    for (int axis = columns->ndim; line && axis-- > 0;) {
+        if (axis != plan->inner) {
+            npy_intp index = line % columns->shape[axis];
+            line /= columns->shape[axis];
+            for (Py_ssize_t c = 0; c < columns->count; c++) {
+                own[c].data = (char *)own[c].data + index * strides_along(columns, axis)[c];
+            }
+        }
+    }
+    return Py_MIN(plan->block_rows, columns->shape[plan->inner] - first);
+}
+
+static fewop_status run_block(const Plan *plan, npy_intp block, Room room) {
+    const Columns *columns = plan->columns;
+    const fewop_kernel *kernel = plan->self->kernel;
+    Py_ssize_t input_count = plan->self->input_count;
+    fewop_type type = fewop_kernel_type(kernel);
+    npy_intp size = plan->real_size;
+    npy_intp rows = locate_block(plan, block, room.own);
+    char *next = room.converted;
+    for (Py_ssize_t c = 0; c < columns->count; c++) {
+        fewop_column own = room.passed[c] = room.own[c];
+        if (!is_converted(plan, c)) {
             continue;
         }
         if (c < input_count) {
-            CONVERTERS[columns->types[c]].read[type](block, line->real_size, data, stride,
-                                                     stride ? rows : 1);
+            Conversion *read = CONVERTERS[columns->types[c]].read[type];
+            read(next, size, own.data, own.stride, own.stride ? rows : 1);
         }
-        line->passed[c] = (fewop_column){block, stride || c >= input_count ? line->real_size : 0};
-        block += line->passed[c].stride ? line->block_rows * line->real_size : line->real_size;
+        room.passed[c] = (fewop_column){next, own.stride || c >= input_count ? size : 0};
+        next += plan->room_rows * size;
     }
-    fewop_status status = fewop_map_strided(line->self->kernel, (size_t)rows, line->passed,
-                                            line->passed + input_count);
+    fewop_status status =
+        fewop_map_strided(kernel, (size_t)rows, room.passed, room.passed + input_count);
     for (Py_ssize_t c = input_count; status == FEWOP_OK && c < columns->count; c++) {
-        if (is_converted(line, c)) {
-            CONVERTERS[columns->types[c]].write[type](columns->data[c] + first * line->strides[c],
-                                                      line->strides[c], line->passed[c].data,
-                                                      line->real_size, rows);
+        if (is_converted(plan, c)) {
+            Conversion *write = CONVERTERS[columns->types[c]].write[type];
+            write(room.own[c].data, room.own[c].stride, room.passed[c].data, size, rows);
         }
     }
     return status;
 }
 
-static fewop_status run_line(const Line *line) {
-    fewop_status status = FEWOP_OK;
-    for (npy_intp first = 0; status == FEWOP_OK && first < line->rows; first += line->block_rows) {
-        status = run_block(line, first, Py_MIN(line->block_rows, line->rows - first));
+static void run_blocks(void *context) {
+    Plan *plan = context;
+    npy_intp count = plan->columns->count;
+    fewop_column *memory = malloc((size_t)(2 * count) * sizeof *memory +
+                                  (size_t)(plan->converted * plan->room_rows * plan->real_size));
+    fewop_status status = memory ? FEWOP_OK : FEWOP_OUT_OF_MEMORY;
+    while (status == FEWOP_OK && plan->next_block < plan->block_count) {
+        Room room = {memory, memory + count, (char *)(memory + 2 * count)};
+        npy_intp block = atomic_fetch_add(&plan->next_block, plan->batch);
+        npy_intp end = Py_MIN(block + plan->batch, plan->block_count);
+        for (; status == FEWOP_OK && block < end; block++) {
+            status = run_block(plan, block, room);
+        }
     }
-    return status;
+    if (status != FEWOP_OK) {
+        plan->status = status;
+    }
+    free(memory);
 }
 
-/* Sets line->block_rows, and returns the room that the blocks take. */
-static size_t plan_blocks(Line *line) {
-    npy_intp converted = 0;
-    bool are_all_single = true;
-    for (Py_ssize_t c = 0; c < line->columns->count; c++) {
-        converted += is_converted(line, c);
-        are_all_single &=
-            !is_converted(line, c) || (c < line->self->input_count && !line->strides[c]);
+static void plan_blocks(Plan *plan, npy_intp all_rows) {
+    npy_intp rows = plan->columns->shape[plan->inner];
+    bool converts_rows = false; /* rather than one value a line */
+    for (Py_ssize_t c = 0; c < plan->columns->count; c++) {
+        plan->converted += is_converted(plan, c);
+        converts_rows |=
+            is_converted(plan, c) && (c >= plan->self->input_count || plan->strides[c]);
     }
-    line->block_rows = line->rows;
-    if (!are_all_single) {
-        npy_intp bytes = line->self->work < HEAVY_WORK ? BLOCK_BYTES : HEAVY_BLOCK_BYTES;
-        npy_intp rows =
-            (bytes / converted / line->real_size / FEWEST_BLOCK_ROWS + 1) * FEWEST_BLOCK_ROWS;
-        line->block_rows = Py_MIN(rows, line->rows);
+    npy_intp most = all_rows == rows ? rows : LONGEST_BLOCK;
+    if (converts_rows) {
+        npy_intp fitting = BLOCK_BYTES / plan->converted / plan->real_size;
+        most = (fitting / FEWEST_BLOCK_ROWS + 1) * FEWEST_BLOCK_ROWS;
     }
-    return (size_t)(converted * (are_all_single ? 1 : line->block_rows) * line->real_size);
+    plan->block_rows = Py_MIN(most, rows);
+    plan->room_rows = converts_rows ? plan->block_rows : 1;
+    plan->blocks_per_line = (rows - 1) / plan->block_rows + 1;
+    plan->block_count = all_rows / rows * plan->blocks_per_line;
+    plan->batch = plan->block_count / MOST_BATCHES + 1;
 }
 
 fewop_status columns_run(const Function *self, Columns *columns) {
     merge_axes(columns);
     int inner = choose_inner_axis(columns);
-    Line line = {.self = self,
+    Plan plan = {.self = self,
                  .columns = columns,
+                 .inner = inner,
                  .strides = strides_along(columns, inner),
-                 .rows = columns->shape[inner],
                  .real_size = self->function_f32 ? sizeof(float) : sizeof(double)};
-    size_t passed_bytes = (size_t)columns->count * sizeof(fewop_column);
-    char *room = PyMem_RawMalloc(passed_bytes + plan_blocks(&line));
-    if (!room) {
-        return FEWOP_OUT_OF_MEMORY;
+    npy_intp all_rows = PyArray_MultiplyList(columns->shape, columns->ndim);
+    plan_blocks(&plan, all_rows);
+    if (plan.block_count == 1) { /* the library shares out a lone map by itself */
+        run_blocks(&plan);
+    } else {
+        fewop_share_work(self->kernel, (size_t)all_rows, run_blocks, &plan);
     }
-    line.passed = (fewop_column *)room;
-    line.blocks = room + passed_bytes;
-    npy_intp index[NPY_MAXDIMS] = {0};
-    fewop_status status;
-    do {
-        status = run_line(&line);
-    } while (status == FEWOP_OK && next_line(columns, inner, index));
-    PyMem_RawFree(room);
-    return status;
+    return plan.status;
 }

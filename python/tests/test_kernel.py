@@ -113,6 +113,14 @@ def test_any_arrays_broadcast_as_in_numpy(dtype):
         assert result.dtype == (dtype or ("f4" if np.result_type(x, y, z) == "f4" else "f8"))
 
 
+@pytest.mark.parametrize("shape", [(700, 900), (3, 100_003), (100_003, 3), (50, 60, 70)])
+def test_large_grids_of_mixed_types(kernel, shape):
+    x = RANDOM.integers(0, 99, shape[:-1] + (1,))
+    y, z = RANDOM.integers(0, 99, shape[-1]).astype("f4"), RANDOM.random(shape)
+    assert_array_equal(kernel(x, y, z), x * y + z)
+    assert_array_equal(kernel(1.0 * x, 2, z), x * 2 + z)
+
+
 def test_types_follow_numpy(kernel):
     single = np.ones(100_000, np.float32)
     assert_array_equal(kernel(single, 2.0, 1), 3 * single, strict=True)
