@@ -7,11 +7,11 @@ enum { ROUND_CONSTANT_PRICE = 2, OTHER_CONSTANT_PRICE = 12, INVARIANT_PRICE = 3 
 
 static Prices prices_for(const Settings *settings) {
     if (settings->goal == FEWOP_GOAL_OPS) {
-        return (Prices){100, settings->fma ? 97 : 100};
+        return (Prices){100, settings->fma ? 97 : 100, 0};
     }
     /* A fused addition takes no time, but priced so, the annealer multiplies sums out and does not
      * find its way back. */
-    return (Prices){80, settings->fma ? 40 : 80};
+    return (Prices){80, settings->fma ? 40 : 80, 30};
 }
 
 Circuit *circuit_new(const Terms *terms, size_t expected_gates) {
@@ -281,6 +281,9 @@ static void connect(Circuit *circuit, uint32_t user, Wire wire, int step) {
         uint32_t other_user = step < 0 ? gate->users ^ user : gate->users;
         gate->uses += step;
         gate->users ^= user;
+        if (others == 1 && gate_is_operation(gate) && !gate->is_invariant) {
+            circuit->cost += step * circuit->prices.sharing;
+        }
         if (others < 2 && gate->kind == GATE_MULTIPLY) {
             update_fusion(circuit, others ? other_user : user);
         }

@@ -45,6 +45,7 @@ typedef struct Constant {
 typedef struct Prices {
     uint8_t addition;
     uint8_t fused_addition;
+    uint8_t sharing; /* of a value that is read again, and so needs a register or a store */
 } Prices;
 
 enum { MULTIPLICATION_PRICE = 100 };

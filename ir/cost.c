@@ -117,12 +117,13 @@ typedef struct Load {
     double multiplications; /* fused or not: they share their ports */
     double other_instructions;
     double negations;     /* those that are left are instructions, but count as no operation */
+    double shared_values; /* read more than once, and so kept in a register or stored */
     double serial_cycles; /* dividers and calls, which do not pipeline */
     double critical_path;
 } Load;
 
 static double issue_interval(Operator op) {
-    enum { DIVIDE_INTERVAL = 4, SQRT_INTERVAL = 8, CALL_OVERLAP = 2 };
+    enum { DIVIDE_INTERVAL = 4, SQRT_INTERVAL = 8, CALL_OVERLAP = 3 };
     if (op == OP_DIVIDE || op == OP_SQRT) {
         return op == OP_DIVIDE ? DIVIDE_INTERVAL : SQRT_INTERVAL;
     }
@@ -193,32 +194,40 @@ static Load measure_load(const Graph *graph, const Settings *settings) {
             ready[id] = start + OPERATOR_FACTS[node.op].latency;
         }
         add_load(&load, node.op, fused, 1);
+        load.shared_values += uses[id] > 1;
         load.critical_path = later(load.critical_path, ready[id]);
     }
     arena_free(scratch);
     return load;
 }
 
+/* Grows with `measure`, but stays below the smallest step of what it is added to. */
+static double tie_breaker(double measure) {
+    return measure / (1 + measure) / 128;
+}
+
 double cost_score(const Graph *machine, const Settings *settings) {
-    /* Two ports multiply and two add. Each instruction also takes a slot of the front end, with
-     * its share of loads and spills, and successive calls overlap all but part of their latency. */
+    /* Fitted to kernels on an AMD Zen 3. Two ports multiply and two add, but loads and spills keep
+     * the two kinds from overlapping fully, so half of the time goes with the busier pair and half
+     * with all instructions. Successive calls overlap all but part of their latency. */
     const double port_cycles = 0.5;
     const double slot_cycles = 0.25;
+    const double registers = 16;
     const double exposed_latency = 0.125;
+    const double negation_share = 0.125;
     Load load = measure_load(machine, settings);
     double instructions = load.additions + load.multiplications + load.other_instructions;
-    double busy = port_cycles * later(load.additions, load.multiplications) +
-                  slot_cycles * (instructions + load.negations / 8) + load.serial_cycles;
-    double cycles = busy + exposed_latency * load.critical_path;
+    double ports = port_cycles * later(load.additions, load.multiplications);
+    double slots =
+        instructions + negation_share * load.negations + later(load.shared_values - registers, 0);
+    double cycles =
+        ports / 2 + slot_cycles * slots + load.serial_cycles + exposed_latency * load.critical_path;
     if (settings->goal == FEWOP_GOAL_SPEED) {
         return cycles;
     }
+    if (settings->goal == FEWOP_GOAL_OPS) {
+        return load.operations + tie_breaker(instructions + tie_breaker(cycles));
+    }
     /* A short path is no use if issuing the instructions takes longer. */
-    double latency =
-        later(load.critical_path, port_cycles * later(load.additions, load.multiplications));
-    /* Under `ops`, an instruction outweighs any difference in cycles. */
-    double second =
-        settings->goal == FEWOP_GOAL_OPS ? instructions + cycles / (1 + cycles) : cycles;
-    double tie_breaker = second / (1 + second) / 128;
-    return (settings->goal == FEWOP_GOAL_OPS ? load.operations : latency) + tie_breaker;
+    return later(load.critical_path, ports) + tie_breaker(cycles);
 }
