@@ -47,6 +47,8 @@ struct fewop_kernel {
     unsigned threads;
     size_t row_cost; /* roughly, in additions */
     fewop_statistics statistics;
+    /* The last map's data raised flags, so the next may save time by expecting them. */
+    _Atomic bool expects_flags;
     /* Only ever added to, without a lock, so that a fork finds none held. */
     Routine *_Atomic routines[ROLE_COUNT];
     Store store; /* holds the kernel itself too */

@@ -152,18 +152,28 @@ static void choose_streaming(Mapping *mapping) {
         routine_get(mapping->kernel, ROLE_PACKED_STREAMING, mapping->is_invariant, NULL);
 }
 
-/* Staged rows should stay in the first-level cache. Others only stop for a look at the flags. */
-static size_t choose_block_rows(const Mapping *mapping) {
-    enum { UNSTAGED_ROWS = 4096, MOST_STAGED = 512, FEWEST_STAGED = 32, STAGING_BYTES = 12 << 10 };
-    if (!mapping->staged_count) {
-        return UNSTAGED_ROWS;
+/* A look at the flags costs some 25 nanoseconds, and a block that raises one is run again. */
+static size_t choose_unstaged_rows(const Mapping *mapping) {
+    enum { MOST_ROWS = 4096, FEWEST_ROWS = 64, MOST_WORK = 1 << 17 };
+    const fewop_kernel *kernel = mapping->kernel;
+    /* Work on invariant inputs is done once a block. */
+    bool may_shorten = kernel->program.fallback && !mapping->is_invariant;
+    size_t rows = MOST_ROWS;
+    while (may_shorten && rows > FEWEST_ROWS && rows * kernel->row_cost > MOST_WORK) {
+        rows /= 2;
     }
+    return rows;
+}
+
+/* They should stay in the first-level cache. */
+static size_t choose_staged_rows(const Mapping *mapping) {
+    enum { MOST_STAGED = 512, FEWEST_STAGED = 32, STAGING_BYTES = 12 << 10 };
     size_t rows = MOST_STAGED;
     while (rows > FEWEST_STAGED &&
            rows * mapping->staged_count * mapping->value_size > STAGING_BYTES) {
         rows /= 2;
     }
-    return at_least(rows, mapping->routine->rows_per_step);
+    return rows;
 }
 
 /* A callback runs on another thread only if the host has asked for threads. */
@@ -235,7 +245,9 @@ static fewop_status plan_and_run(Mapping *mapping, char *spare) {
     stage_strided_columns(mapping);
     choose_aligned_row(mapping);
     choose_streaming(mapping);
-    mapping->block_rows = choose_block_rows(mapping);
+    size_t rows =
+        mapping->staged_count ? choose_staged_rows(mapping) : choose_unstaged_rows(mapping);
+    mapping->block_rows = at_least(rows, mapping->routine->rows_per_step);
     unsigned threads = choose_threads(kernel, mapping->rows);
     mapping->share_rows = choose_share_rows(mapping->rows, threads);
     pool_run(map_blocks, mapping, threads - 1);

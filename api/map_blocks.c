@@ -167,7 +167,10 @@ void map_blocks(void *context) {
     Mapping *mapping = context;
     const Routine *routine = mapping->routine;
     const Routine *streaming = mapping->streaming ? mapping->streaming : routine;
+    _Atomic bool *hint = &((fewop_kernel *)mapping->kernel)->expects_flags;
+    bool expected_flags = atomic_load_explicit(hint, memory_order_relaxed);
     Worker worker = {.mapping = mapping,
+                     .expects_flags = expected_flags,
                      .step = at_least(routine->rows_per_step, streaming->rows_per_step)};
     size_t longest = mapping->block_rows + mapping->aligned_row + worker.step;
     worker.most_rows = at_most(longest, at_least(mapping->rows, worker.step));
@@ -190,6 +193,9 @@ void map_blocks(void *context) {
     }
     if (!room || !run_shares(&worker, mapping)) {
         mapping->has_failed = true;
+    }
+    if (worker.expects_flags != expected_flags) {
+        atomic_store_explicit(hint, worker.expects_flags, memory_order_relaxed);
     }
     if (callers_flags) {
         range_flags_restore(callers_flags);
