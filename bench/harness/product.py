@@ -173,12 +173,15 @@ def searched(case: Case, settings: Settings = DEFAULTS, timed: bool = False) -> 
     return stored(("kernel", _version_of_library(), case.text, settings), make, timed=timed)
 
 
-def kernel(case: Case, settings: Settings = DEFAULTS, text: str | None = None) -> Kernel:
-    """Compiles the case, or `text` with the case's slots. A long search is done only once."""
-    options = Options(settings, case.inputs, case.outputs)
-    if text is not None or settings.math == "strict" or case.operations < 100:
-        return Kernel((text or case.text).encode(), options)
-    return Kernel((searched(case, settings).folder / "kernel").read_bytes(), options, "fewop_load")
+def loaded(case: Case, saved: bytes, settings: Settings = DEFAULTS) -> Kernel:
+    return Kernel(saved, Options(settings, case.inputs, case.outputs), "fewop_load")
+
+
+def kernel(case: Case, settings: Settings = DEFAULTS) -> Kernel:
+    """Compiles the case. A long search is done only once."""
+    if settings.math == "strict" or case.operations < 100:
+        return Kernel(case.text.encode(), Options(settings, case.inputs, case.outputs))
+    return loaded(case, (searched(case, settings).folder / "kernel").read_bytes(), settings)
 
 
 def optimized(case: Case, *flags: str, timed: bool = False) -> tuple[str, Usage]:

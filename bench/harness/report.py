@@ -131,7 +131,7 @@ def race_table(races: Races, unit: str, peers: Sequence[str], corner: str = "Cas
         ]
         for case, results in races.items()
     ]
-    for label in means(ratios[peers[0]]):
+    for label in means(ratios[peers[0]]) if len(races) > 1 else []:
         rows.append([label, "", *(t for p in peers for t in ("", times(means(ratios[p])[label])))])
     header = [corner, f"fewop, {unit}", *(text for peer in peers for text in (peer, "ratio"))]
     return table([*header, "Outliers"], rows)

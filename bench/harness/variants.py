@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from . import cases, compilers, product
+from . import cases, compilers, product, saved
 from .cache import PEER_BYTES
 from .cases import Case, WrongValue
 from .contenders import Calls, Table, fewop_calls, fewop_rows, library_calls, table_of
@@ -114,11 +114,10 @@ def _like(
 
 
 def guard() -> Report:
-    """The unguarded twin is the kernel's own program, printed and read back strictly."""
     calls, rows, duels = {}, {}, {}
     for case in _corpus():
-        program, _ = product.optimized(case, "--isa", "native")
-        twins = product.kernel(case), product.kernel(case, STRICT, program)
+        program = product.kernel(case).save()
+        twins = [product.loaded(case, form) for form in (program, saved.without_guard(program))]
         written = product.kernel(case, STRICT)
         per_call: dict[str, Entrant] = {}
         per_row: dict[str, Entrant] = {}
