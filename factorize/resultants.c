@@ -153,15 +153,26 @@ static void fill_lines(Arena *arena, const Side sides[2], bool by_columns, Minor
 static Minors expand(Expansion *expansion, const Side sides[2], Layout layout) {
     Minors lines[MOST_COLUMNS] = {0};
     fill_lines(expansion->arena, sides, layout == LAYOUT_COLUMNS, lines);
-    Minors minors = {&(Minor){0, NO_ID, false, RESIDUE_ONE}, 1, 1};
-    for (uint32_t i = 0; i < sides[0].degree + sides[1].degree; i++) {
-        Minors next = lines[i];
-        if (layout == LAYOUT_PAIRS_OF_ROWS && i >= sides[0].degree - sides[1].degree) {
-            next = minors_join(expansion, next, lines[++i]);
+    uint32_t count = sides[0].degree + sides[1].degree;
+    if (layout == LAYOUT_PAIRS_OF_ROWS) {
+        uint32_t spare = sides[0].degree - sides[1].degree;
+        for (uint32_t i = 0; i < sides[1].degree; i++) {
+            lines[spare + i] =
+                minors_join(expansion, lines[spare + 2 * i], lines[spare + 2 * i + 1]);
         }
-        minors = minors_join(expansion, minors, next);
+        count = sides[0].degree;
     }
-    return minors;
+    /* Columns share more when they are expanded from both ends. */
+    uint32_t middle = layout == LAYOUT_COLUMNS ? count / 2 : count;
+    Minors upper = {&(Minor){0, NO_ID, false, RESIDUE_ONE}, 1, 1};
+    Minors lower = upper;
+    for (uint32_t i = 0; i < middle; i++) {
+        upper = minors_join(expansion, upper, lines[i]);
+    }
+    for (uint32_t i = count; i-- > middle;) {
+        lower = minors_join(expansion, lines[i], lower);
+    }
+    return minors_join(expansion, upper, lower);
 }
 
 /* Redefines the sum if it is `scale` times the resultant, or minus that. */
