@@ -177,6 +177,7 @@ static void check_kind(FormulaKind kind) {
         char *text = random_formula(seed, kind, 2 + seed % 31);
         fewop_options options = FEWOP_OPTIONS_INIT;
         options.goal = (fewop_goal)(seed % 3);
+        options.effort = seed % 7 == 0 ? 2 : 1;
         fewop_kernel *kernel;
         cr_assert_eq(fewop_compile(text, strlen(text), &options, &kernel, NULL), FEWOP_OK);
         Trial trial = {seed, text, kernel, 0};

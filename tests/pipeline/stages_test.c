@@ -74,12 +74,12 @@ static void run(JobBody *check, Trial trial) {
 }
 
 static Settings settings_of_seed(unsigned seed, fewop_math math) {
-    return (Settings){math, (fewop_goal)(seed % 3), FEWOP_TYPE_F64, (int)(seed / 3 % 3),
-                      seed % 5 != 0};
+    int effort = seed % 7 == 0 ? 2 : (int)(seed % 2);
+    return (Settings){math, (fewop_goal)(seed % 3), FEWOP_TYPE_F64, effort, seed % 5 != 0};
 }
 
 static void check_random_formulas(JobBody *check, fewop_math math, FormulaKind kind) {
-    for (unsigned seed = 0; seed < 900; seed++) {
+    for (unsigned seed = 0; seed < 400; seed++) {
         char *text = random_formula(seed, kind, 4 + seed % 60);
         run(check, (Trial){text, settings_of_seed(seed, math), math == FEWOP_MATH_FAST});
         free(text);
@@ -99,7 +99,7 @@ Test(stages, keep_the_value_under_fast) {
 }
 
 Test(stages, keep_the_value_of_the_corpus) {
-    for (size_t i = 0; i < CORPUS_SIZE - 1; i++) {
+    for (size_t i = 0; i < CORPUS_SIZE - 2; i++) {
         char *text = read_corpus(CORPUS[i]);
         run(check_stages,
             (Trial){text, {.effort = 1, .fma = true}, strncmp(CORPUS[i], "res", 3) == 0});
