@@ -178,7 +178,8 @@ static fewop_status run_block(const Plan *plan, npy_intp block, Room room) {
     npy_intp size = plan->real_size;
     npy_intp rows = locate_block(plan, block, room.own);
     char *next = room.converted;
-    for (Py_ssize_t c = 0; c < columns->count; c++) {
+    Py_ssize_t count = columns->count;
+    for (Py_ssize_t c = 0; c < count; c++) {
         fewop_column own = room.passed[c] = room.own[c];
         if (!is_converted(plan, c)) {
             continue;
@@ -192,8 +193,8 @@ static fewop_status run_block(const Plan *plan, npy_intp block, Room room) {
     }
     fewop_status status =
         fewop_map_strided(kernel, (size_t)rows, room.passed, room.passed + input_count);
-    for (Py_ssize_t c = input_count; status == FEWOP_OK && c < columns->count; c++) {
-        if (is_converted(plan, c)) {
+    for (Py_ssize_t c = 0; status == FEWOP_OK && c < count; c++) {
+        if (c >= input_count && is_converted(plan, c)) {
             Conversion *write = CONVERTERS[columns->types[c]].write[type];
             write(room.own[c].data, room.own[c].stride, room.passed[c].data, size, rows);
         }
