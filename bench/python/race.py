@@ -1,6 +1,6 @@
 """The Python package against its peers: scalar calls, arrays, time to compile, and a Jacobian.
 
-Usage: python bench/python/race.py [calls] [arrays] [compile] [jacobian]
+Usage: bench/python/run [calls] [arrays] [compile] [jacobian]
 
 Each peer is called in its own quickest way. Rounds are interleaved, times are medians, and values
 are compared first. The output is tab-separated tables, and a line for each target.

@@ -37,6 +37,13 @@ def test_the_loading_processor_chooses_the_instructions():
     assert loaded.isa == fewop.compile("x + 1").isa
 
 
+def test_the_first_format_still_loads():
+    """Users have stored such files, so this one must never be written anew."""
+    function = pickle.loads((Path(__file__).parent / "format1.pickle").read_bytes())
+    truth, matrix = function(1, [2, 3])
+    assert (truth, matrix.tolist()) == (True, [[8], [1]])
+
+
 def test_a_later_format_is_refused():
     load, (version, *contents), _ = fewop.compile("x + 1").__reduce__()
     with pytest.raises(ValueError, match="upgrade fewop"):
