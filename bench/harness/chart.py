@@ -8,7 +8,7 @@ from html import escape
 
 from .report import Ratios, known, means
 
-LABEL_WIDTH, PANEL_WIDTH, VALUE_WIDTH = 140, 250, 50
+LABEL_WIDTH, PANEL_WIDTH, VALUE_WIDTH = 156, 250, 56
 TOP, ROW_HEIGHT, BAR_HEIGHT = 84, 19, 12
 WIN, LOSS, MEAN, INK, FAINT, GRID = "#3b7dd8", "#d1495b", "#173f73", "#1f2328", "#656d76", "#e1e4e8"
 
@@ -42,7 +42,7 @@ def _panel(left: int, title: str, ratios: Ratios, labels: list[str]) -> Iterator
         size = f'width="{max(end - start, 1):.1f}" height="{BAR_HEIGHT}"'
         yield f'<rect x="{start:.1f}" y="{y}" {size} fill="{colour}"/>'
         style = 'font-weight="700"' if is_mean else 'font-size="11"'
-        yield _text(end + 5, y + 10, f"{ratio:.2f}x", style)
+        yield _text(end + 5, y + 10, f"{ratio:.{2 if ratio < 10 else 1}f}x", style)
 
 
 def draw(panels: dict[str, Ratios], footnote: str) -> str:
@@ -56,7 +56,10 @@ def draw(panels: dict[str, Ratios], footnote: str) -> str:
         "<title>fewop against its strongest peers, for each formula of the corpus</title>",
         f'<rect width="{width}" height="{height}" rx="6" fill="#fff"/>',
         _text(
-            12, 24, "How many times better fewop is, by default; red is a loss", 'font-size="15"'
+            12,
+            24,
+            "How many times better fewop is, at default effort; red is a loss",
+            'font-size="15"',
         ),
         _text(12, height - 12, footnote, f'fill="{FAINT}" font-size="11"'),
     ]
