@@ -11,7 +11,7 @@ typedef struct Budget {
     Job *job;
     uint64_t spent;
     uint64_t limit;    /* of `spent`, for the method that is running */
-    uint64_t expected; /* of the whole search */
+    uint64_t expected; /* of the whole search, as far as is known */
     uint64_t next_report;
     fewop_progress progress;
 } Budget;
@@ -20,8 +20,10 @@ enum { BUDGET_REPORT_INTERVAL = 1 << 20 };
 
 static inline void budget_report(Budget *budget) {
     budget->next_report = budget->spent + BUDGET_REPORT_INTERVAL;
-    budget->progress.fraction =
-        budget->spent < budget->expected ? (double)budget->spent / (double)budget->expected : 1;
+    double fraction = budget->expected ? (double)budget->spent / (double)budget->expected : 0;
+    if (fraction > budget->progress.fraction) { /* it never goes back when the guess grows */
+        budget->progress.fraction = fraction < 1 ? fraction : 1;
+    }
     if (!job_report(budget->job, budget->progress)) {
         budget->limit = 0;
     }

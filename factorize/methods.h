@@ -43,7 +43,13 @@ bool split_products(Terms *terms, Budget *budget);
 /* Rewrites the sums that are mostly powers of other sums. False if there are none. */
 bool peel_powers(Terms *terms, Budget *budget);
 
-typedef enum Layout { LAYOUT_COLUMNS, LAYOUT_PAIRS_OF_ROWS, LAYOUT_ROWS, LAYOUT_COUNT } Layout;
+typedef enum Layout {
+    LAYOUT_COLUMNS,
+    LAYOUT_COLUMNS_FROM_BOTH_ENDS,
+    LAYOUT_PAIRS_OF_ROWS,
+    LAYOUT_ROWS,
+    LAYOUT_COUNT
+} Layout;
 
 /* A copy with the sums that are resultants computed from minors, or NULL if there are none. */
 Terms *expand_resultants(const Terms *terms, Layout layout);

@@ -107,6 +107,7 @@ typedef struct Race {
     Budget *budget;
     uint64_t random;
     double best_score;
+    bool is_last; /* no longer race follows */
     ARRAY(Candidate) candidates;
 } Race;
 
@@ -248,10 +249,12 @@ static void run_race(Race *race, uint64_t operations_before) {
     Job *job = race->budget->job;
     bool is_long = race->settings->effort > 2;
     uint32_t rounds = is_long ? 5 : 2;
-    keep_best(race, is_long ? 8 : 3, is_long ? 6 : 4);
+    keep_best(race, is_long ? 8 : 4, is_long ? 6 : 4);
     uint64_t units =
         annealing_units(race->settings, operations_before, race->candidates.items->operations);
-    race->budget->expected = race->budget->spent + units;
+    if (race->is_last) {
+        race->budget->expected = race->budget->spent + units;
+    }
     for (uint32_t round = 0; units && round < rounds; round++) {
         uint32_t count = race->candidates.count;
         for (uint32_t i = 0; i < count && !job->cancelled; i++) {
@@ -262,13 +265,15 @@ static void run_race(Race *race, uint64_t operations_before) {
     keep_best(race, 1, 2);
 }
 
-Terms *search_portfolio(Terms *plain, Budget *budget) {
+/* `incumbent` may be NULL. */
+static Terms *search(Terms *plain, Terms *incumbent, Budget *budget, bool is_last) {
     const Settings *settings = plain->settings;
-    Race race = {.settings = settings, .arena = arena_new(plain->job), .budget = budget};
-    /* A guess, until the starts have shown how many operations there are to anneal. */
-    budget->expected = budget->spent + 4 * allow(PAIRING[settings->effort], terms_size(plain)) +
-                       allow(ANNEALING[settings->effort], plain->monomials.count);
+    Race race = {
+        .settings = settings, .arena = arena_new(plain->job), .budget = budget, .is_last = is_last};
     uint64_t before = terms_operations(plain);
+    if (incumbent) {
+        enter(&race, incumbent);
+    }
     if (start_from_minors(&race, plain)) {
         terms_free(plain);
     } else {
@@ -284,4 +289,22 @@ Terms *search_portfolio(Terms *plain, Budget *budget) {
     Terms *best = race.candidates.items->terms;
     arena_free(race.arena);
     return best;
+}
+
+Terms *search_portfolio(Terms *plain, Budget *budget) {
+    const Settings *settings = plain->settings;
+    /* A guess, until the starts have shown how many operations there are to anneal. */
+    budget->expected = budget->spent + 4 * allow(PAIRING[settings->effort], terms_size(plain)) +
+                       allow(ANNEALING[settings->effort], plain->monomials.count);
+    Terms *incumbent = NULL;
+    /* The long search begins with the default one. So it is never worse, even if cut short. */
+    if (settings->effort > 2) {
+        Settings brief = *settings;
+        brief.effort = 2;
+        incumbent = terms_copy(plain);
+        incumbent->settings = &brief;
+        incumbent = search(incumbent, NULL, budget, false);
+        incumbent->settings = settings;
+    }
+    return search(plain, incumbent, budget, true);
 }

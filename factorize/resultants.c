@@ -152,7 +152,8 @@ static void fill_lines(Arena *arena, const Side sides[2], bool by_columns, Minor
 
 static Minors expand(Expansion *expansion, const Side sides[2], Layout layout) {
     Minors lines[MOST_COLUMNS] = {0};
-    fill_lines(expansion->arena, sides, layout == LAYOUT_COLUMNS, lines);
+    fill_lines(expansion->arena, sides,
+               layout == LAYOUT_COLUMNS || layout == LAYOUT_COLUMNS_FROM_BOTH_ENDS, lines);
     uint32_t count = sides[0].degree + sides[1].degree;
     if (layout == LAYOUT_PAIRS_OF_ROWS) {
         uint32_t spare = sides[0].degree - sides[1].degree;
@@ -162,8 +163,7 @@ static Minors expand(Expansion *expansion, const Side sides[2], Layout layout) {
         }
         count = sides[0].degree;
     }
-    /* Columns share more when they are expanded from both ends. */
-    uint32_t middle = layout == LAYOUT_COLUMNS ? count / 2 : count;
+    uint32_t middle = layout == LAYOUT_COLUMNS_FROM_BOTH_ENDS ? count / 2 : count;
     Minors upper = {&(Minor){0, NO_ID, false, RESIDUE_ONE}, 1, 1};
     Minors lower = upper;
     for (uint32_t i = 0; i < middle; i++) {

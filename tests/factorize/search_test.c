@@ -62,6 +62,13 @@ Test(search, more_effort_finds_more) {
     }
 }
 
+Test(search, the_long_search_is_never_worse) {
+    const char *text = "f = a*x^2 + 2*a*x*y + b*y^2 + b*x*z + 3*c*y*z + c*x^2*z + a*b*z;"
+                       "g = 2*a*x + 2*a*y + b*z + 2*c*x*z";
+    Trial trial = {.text = text, .settings = settings_for(FEWOP_GOAL_OPS, 3)};
+    cr_expect_leq(run_trial(trial).cost.operations, operations_of(text));
+}
+
 Test(search, cancels_only_under_fast) {
     Settings settings = settings_for(FEWOP_GOAL_OPS, 2);
     size_t safe = corpus_operations("harmonics8", settings);
