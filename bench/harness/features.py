@@ -51,7 +51,7 @@ class Feature:
     in_c: str
     dialect: str = "fewop"
     isa: str = "default"
-    positional: bool = False
+    way: str = "arrays"  # of passing arguments; or "positional", or "bound"
 
 
 FEATURES = [
@@ -91,9 +91,10 @@ FEATURES = [
     Feature("pure callback", "bump(x)*y + z", "return bump(x)*y + z;"),
     Feature("impure callback", "count(x)*y + count(z)", "return count(x)*y + count(z);"),
     Feature("libffi callback", "shift(x, 2)*y + z", "return shift(x, 2, 0)*y + z;"),
-    Feature("positional pointer", "x*y + z/x", "return x*y + z/x;", positional=True),
+    Feature("bound variables", "x*y + z/x", "return x*y + z/x;", way="bound"),
+    Feature("positional pointer", "x*y + z/x", "return x*y + z/x;", way="positional"),
     Feature(
-        "the same, interpreted", "x*y + z/x", "return x*y + z/x;", isa="interp", positional=True
+        "the same, interpreted", "x*y + z/x", "return x*y + z/x;", isa="interp", way="positional"
     ),
 ]
 
@@ -136,12 +137,16 @@ class Pair:
             raise WrongValue("not the value of its twin in C")
 
     def per_call(self) -> dict[str, Result]:
-        ours, theirs, loop = self.kernel.function, "call", "race_calls"
-        if self.feature.positional:
-            ours, theirs, loop = self.kernel.positional, "positional", "race_positional_calls"
-        make = partial(Calls(POINTS, 1).contender, check=self.check, loop_name=loop)
-        sides = {"fewop": ours, "gcc": product.address(theirs, self.twin)}
-        return race(self.feature.name, {name: partial(make, f) for name, f in sides.items()})
+        call = partial(Calls(POINTS, 1).contender, check=self.check)
+        ours = partial(call, self.kernel.function)
+        theirs = partial(call, product.address("call", self.twin))
+        if self.feature.way == "bound":
+            ours = partial(call, self.kernel.handle.value, loop_name="race_bound_calls")
+        elif self.feature.way == "positional":
+            call = partial(call, loop_name="race_positional_calls")
+            ours = partial(call, self.kernel.positional)
+            theirs = partial(call, product.address("positional", self.twin))
+        return race(self.feature.name, {"fewop": ours, "gcc": theirs})
 
     def per_row(self) -> dict[str, Result]:
         data = Table(POINTS, 1, len(POINTS))

@@ -6,13 +6,12 @@ for each target a line of five fields: "target", what, measured, ">=" or "<=", w
 
 from __future__ import annotations
 
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 from . import product
-from .plan import BUILD, ROOT
+from .plan import ROOT
 from .report import Report, Target, table
 
 
@@ -33,8 +32,8 @@ def read(printed: str) -> Report:
     return report
 
 
-def _run(*command: str | Path, **environment: str) -> Report:
-    return read(subprocess.check_output(command, cwd=ROOT, env=os.environ | environment, text=True))
+def _run(*command: str | Path) -> Report:
+    return read(subprocess.check_output(command, cwd=ROOT, text=True))
 
 
 def scale() -> Report:
@@ -43,10 +42,4 @@ def scale() -> Report:
 
 
 def python() -> Report:
-    """The package goes beside the build, since other checkouts may share the peers' venv."""
-    package = BUILD / "bench-python" / "package"
-    install = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    install += ["--no-deps", "--no-build-isolation", "--upgrade", f"--target={package}"]
-    install += [f"--config-settings=build-dir={package.parent / 'build'}", str(ROOT)]
-    subprocess.run(install, check=True, stdout=sys.stderr)
-    return _run(sys.executable, "bench/python/race.py", PYTHONPATH=str(package))
+    return _run(ROOT / "bench" / "python" / "run")

@@ -41,6 +41,28 @@ void race_positional_calls(double (*function)(double, double, double), const Cal
     }
 }
 
+void race_bound_calls(const fewop_kernel *kernel, const Calls *series, size_t repetitions) {
+    const Calls calls = *series;
+    double x = 0;
+    double y = 0;
+    double z = 0;
+    const fewop_variable variables[] = {{"x", &x}, {"y", &y}, {"z", &z}};
+    fewop_binding *binding = NULL;
+    if (fewop_bind(kernel, variables, 3, &binding, NULL) != FEWOP_OK) {
+        return; /* the outputs then fail their check */
+    }
+    while (repetitions--) {
+        for (size_t i = 0; i < calls.count; i++) {
+            const double *in = (const double *)(calls.in + i * calls.in_stride);
+            x = in[0];
+            y = in[1];
+            z = in[2];
+            *(double *)(calls.out + i * calls.out_stride) = fewop_evaluate(binding);
+        }
+    }
+    fewop_unbind(binding);
+}
+
 /* Each call waits for the one before, whose result becomes its input `slot`. */
 void race_chain(fewop_fn function, double *in, size_t slot, size_t repetitions) {
     while (repetitions--) {
