@@ -10,7 +10,7 @@
 
 enum {
     TICKS = 4, /* to a cycle: one instruction starts in each */
-    MOST_CANDIDATES = 12,
+    MOST_CANDIDATES = 8,
     FARTHEST_WORD = 16 /* of the ready set, past the first step that has not run */
 };
 

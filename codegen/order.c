@@ -71,10 +71,10 @@ static void measure_needs(Walk *walk, uint32_t count) {
 /* NO_ID when all are placed, but for leaves. */
 static uint32_t neediest_operand(const Walk *walk, const Step *step) {
     uint32_t best = NO_ID;
-    uint32_t most = 0;
+    uint32_t most = 1;
     for (uint32_t i = 0; i < step->arity; i++) {
         const Progress *operand = &walk->progress[step->operand[i]];
-        if (!operand->is_placed && operand->need > most) {
+        if (!operand->is_placed && operand->need >= most) {
             best = step->operand[i];
             most = operand->need;
         }

@@ -258,5 +258,5 @@ Order builder_order(const Builder *builder) {
 
 void builder_interleave(const Builder *builder, Order *order) {
     order_interleave(builder->arena, builder->steps.items, builder->steps.count,
-                     builder->target->registers * 3 / 8, order);
+                     builder->target->registers * 5 / 16, order);
 }

@@ -21,6 +21,7 @@ typedef struct Precision {
     double log_two[2];   /* the first part times an exponent is exact */
     double half_pi[3];   /* the second part times a count of quadrants is exact */
     double exp_limit;    /* up to here the result is a normal number */
+    double exp_zero;     /* below here it is zero */
     double circle_limit; /* up to here three parts of pi/2 are enough */
     Polynomial exp;      /* (exp(r) - 1 - r) / r^2, for |r| <= log(2)/2 */
     Polynomial log;      /* (2 atanh(s)/s - 2) / s^2, in s^2, for |s| <= 3 - 2 sqrt(2) */
@@ -34,6 +35,7 @@ static const Precision SINGLE = {
     {0x1.62e4p-1, 0x1.7f7d1cp-20},
     {0x1.921fb6p0, -0x1.778p-25, 0x1.68c234p-39},
     87,
+    -104,
     8192,
     {5, {0x1.fffffcp-2, 0x1.55549p-3, 0x1.5558a2p-5, 0x1.123ac8p-7, 0x1.6a5e02p-10}},
     {3, {0x1.55557ap-1, 0x1.995ecap-2, 0x1.31e2acp-2}},
@@ -46,6 +48,7 @@ static const Precision DOUBLE = {
     {0x1.62e42fefa38p-1, 0x1.ef35793c7673p-45},
     {0x1.921fb54442d18p0, 0x1.1a62633p-54, 0x1.45c06e0e68948p-86},
     708,
+    -746,
     0x1p23,
     {10,
      {0x1.000000000000ap-1, 0x1.5555555555501p-3, 0x1.5555555550687p-5, 0x1.1111111125e4fp-7,
@@ -94,8 +97,12 @@ static Value build_shifter(Builder *builder, const Precision *precision, int off
     return build_constant(builder, ldexp(1.5, (int)precision->fraction_bits) + offset);
 }
 
-/* exp(x) = 2^n exp(r), with r = x - n log(2). */
-static Value expand_exp(Builder *builder, const Precision *precision, Value x) {
+/* exp(x) = 2^n exp(r), with r = x - n log(2). Arguments far below zero are common, in the tails of
+ * distributions, so they are masked out rather than repaired. */
+static Value expand_exp(Builder *builder, const Precision *precision, Value argument) {
+    Value vanishes =
+        build_compare(builder, IS_LESS, argument, build_constant(builder, precision->exp_zero));
+    Value x = build(builder, X86_AND_NOT, vanishes, argument);
     Value one = build_constant(builder, 1);
     Value shifter = build_shifter(builder, precision, precision->bias);
     Value shifted = scale_add(builder, x, M_LOG2E, shifter);
@@ -104,6 +111,7 @@ static Value expand_exp(Builder *builder, const Precision *precision, Value x) {
     r = scale_add(builder, n, -precision->log_two[1], r);
     Value slope = multiply_add(builder, evaluate(builder, &precision->exp, r), r, one);
     Value power = build_shift(builder, SHIFT_LEFT, shifted, precision->fraction_bits);
+    power = build(builder, X86_AND_NOT, vanishes, power);
     Value result = multiply(builder, multiply_add(builder, slope, r, one), power);
     return build_repair(builder, OP_EXP, result, build_abs(builder, x), precision->exp_limit, x,
                         NO_ID);

@@ -74,7 +74,7 @@ static double random_argument(Trial *trial) {
         sign * ldexp(1 + fraction, (int)random_below(random, 40) - 14),
         sign * ldexp(1 + fraction, ((int)random_below(random, 2100) - 1076) / (is_float ? 7 : 1)),
         floor(ldexp(fraction, (int)random_below(random, 25))) * M_PI_2, /* near a zero or a pole */
-        sign * (is_float ? 85 + 5 * fraction : 706 + 6 * fraction)};    /* near overflow */
+        sign * (is_float ? 85 + 25 * fraction : 706 + 45 * fraction)};  /* near overflow, or zero */
     return round_to_type(choices[random_below(random, COUNT_OF(choices))], trial->type);
 }
 
