@@ -72,8 +72,7 @@ static bool is_absorbable(const Planner *planner, NodeId operand) {
         }
         Operator op = graph_op(planner->graph, operand);
         if (!operator_has(op, TRAIT_MARKER)) {
-            return op == OP_NEGATE || op == OP_ADD || op == OP_SUBTRACT || op == OP_MULTIPLY ||
-                   operator_has(op, TRAIT_FUSED);
+            return is_ring_operator(op);
         }
     }
 }

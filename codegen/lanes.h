@@ -32,6 +32,11 @@ typedef struct LaneRequest {
     uint8_t fewest[OPERATOR_COUNT];
 } LaneRequest;
 
+static inline bool is_ring_operator(Operator op) {
+    return op == OP_NEGATE || op == OP_ADD || op == OP_SUBTRACT || op == OP_MULTIPLY ||
+           operator_has(op, TRAIT_FUSED);
+}
+
 LanePlan lanes_plan(Arena *arena, const Graph *graph, const LaneRequest *request);
 
 #endif

@@ -63,10 +63,11 @@ typedef struct Builder {
     bool is_packed;  /* all lanes are rows */
     ARRAY(Step) steps;
     IdArray roots;
-    /* The full test of the inputs, where it runs only if a quick test fails, at the row's end. That
-     * is of these slots, or if there are none, of whether the outputs are finite. */
+    /* The full test of the inputs, where it runs only if a quick test at the end of the row fails:
+     * of these slots, and perhaps of whether the outputs are finite. */
     IdArray late_tests;
     IdArray quick_slots;
+    bool tests_outputs;
     ARRAY(Callee) callees;
     ARRAY(Repair) repairs;
     ARRAY(Memo) memos;

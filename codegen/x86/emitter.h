@@ -41,6 +41,7 @@ typedef struct Emitter {
     Register in, out, pool, frame, row;
     int32_t in_bias, out_bias;
     uint8_t *column_registers; /* per input, then per output; RAX where there is none */
+    uint32_t column_in_rax;    /* or NO_ID */
     bool is_streaming;
 
     Location *locations;                   /* per step */

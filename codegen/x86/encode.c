@@ -66,7 +66,7 @@ static uint8_t *put_rex(uint8_t *next, bool is_wide, unsigned field, Operand ope
 static bool needs_evex(unsigned traits, Shape shape, unsigned registers, Operand operand,
                        unsigned scale) {
     bool is_shorter = !is_short_offset(operand.offset, 0) && is_short_offset(operand.offset, scale);
-    return traits & ONLY_EVEX || shape.width == WIDTH_512 || (registers | operand.base) >= 16 ||
+    return traits & ALWAYS_EVEX || shape.width == WIDTH_512 || (registers | operand.base) >= 16 ||
            operand.is_broadcast || is_shorter;
 }
 
@@ -92,11 +92,10 @@ void encode_vector(Assembler *assembler, Instruction instruction, Shape shape, u
     assembler->is_upper_dirty |= length > 0;
 
     uint8_t *next = begin(assembler);
-    /* With AVX-512, every comparison goes to the mask register, which takes EVEX. */
+
     if (assembler->isa == FEWOP_ISA_AVX512 &&
-        (instruction == X86_COMPARE ||
-         needs_evex(traits, shape, target | source, operand, scale))) {
-        bool is_untyped = instruction == X86_COPY || instruction == X86_MIN_WORDS;
+        needs_evex(traits, shape, target | source, operand, scale)) {
+        bool is_untyped = instruction == X86_COPY;
         extensions |= (operand.base & 16) >> 3;
         *next++ = 0x62;
         *next++ = (~extensions & 7) << 5 | (~target & 16) | encoding->map;

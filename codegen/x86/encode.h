@@ -35,14 +35,15 @@ enum InstructionTrait {
     NO_SOURCE = 1 << 2,   /* VEX.vvvv is unused */
     ONE_ELEMENT = 1 << 3, /* its memory operand, at any width */
     W_BY_TYPE = 1 << 4,   /* in every encoding, as it always is in EVEX */
-    ONLY_EVEX = 1 << 5,
-    SWAPS = 1 << 6, /* its first two operands commute */
+    ALWAYS_EVEX = 1 << 5, /* on the tier that has it */
+    SWAPS = 1 << 6,       /* its first two operands commute */
 
     ARITHMETIC = HAS_SCALAR,
     SYMMETRIC = HAS_SCALAR | SWAPS,
     FUSED = HAS_SCALAR | W_BY_TYPE,
     MOVE = HAS_SCALAR | NO_SOURCE,
-    MASKING = ONLY_EVEX | NO_SOURCE
+    COMPARING = HAS_SCALAR | HAS_IMMEDIATE | ALWAYS_EVEX, /* there, into the mask register */
+    MASKING = ALWAYS_EVEX | NO_SOURCE
 };
 
 /* X(id, map, prefix, f32 opcode, f64 opcode, what the scalar form adds to it, traits) */
@@ -57,7 +58,7 @@ enum InstructionTrait {
     X(SQRT,          MAP_0F,   PREFIX_BY_TYPE, 0x51, 0x51, 0, ARITHMETIC | NO_SOURCE)              \
     X(ROUND,         MAP_0F3A, PREFIX_66,      0x08, 0x09, 2, MOVE | HAS_IMMEDIATE)                \
     X(CONVERT,       MAP_0F,   PREFIX_BY_TYPE, 0x5A, 0x5A, 0, ARITHMETIC | NO_SOURCE)              \
-    X(COMPARE,       MAP_0F,   PREFIX_BY_TYPE, 0xC2, 0xC2, 0, ARITHMETIC | HAS_IMMEDIATE)          \
+    X(COMPARE,       MAP_0F,   PREFIX_BY_TYPE, 0xC2, 0xC2, 0, COMPARING)                           \
     X(AND,           MAP_0F,   PREFIX_BY_TYPE, 0x54, 0x54, 0, SWAPS)                               \
     X(AND_NOT,       MAP_0F,   PREFIX_BY_TYPE, 0x55, 0x55, 0, 0)                                   \
     X(OR,            MAP_0F,   PREFIX_BY_TYPE, 0x56, 0x56, 0, SWAPS)                               \
@@ -65,7 +66,7 @@ enum InstructionTrait {
     X(UNPACK_LOW,    MAP_0F,   PREFIX_BY_TYPE, 0x14, 0x14, 0, 0)                                   \
     X(ADD_BITS,      MAP_0F,   PREFIX_66,      0xFE, 0xD4, 0, SWAPS)                               \
     X(SUBTRACT_BITS, MAP_0F,   PREFIX_66,      0xFA, 0xFB, 0, 0)                                   \
-    X(MIN_WORDS,     MAP_0F38, PREFIX_66,      0x39, 0x39, 0, SWAPS)                               \
+    X(MIN_WORDS,     MAP_0F38, PREFIX_66,      0x39, 0x39, 0, SWAPS | ALWAYS_EVEX)                 \
     X(SHIFT,         MAP_0F,   PREFIX_66,      0x72, 0x73, 0, HAS_IMMEDIATE)                       \
     /* Each fused operation in the operand orders 132, 213 and 231. */                             \
     X(FMADD,         MAP_0F38, PREFIX_66,      0x98, 0x98, 1, FUSED)                               \
@@ -87,9 +88,9 @@ enum InstructionTrait {
     X(BROADCAST,     MAP_0F38, PREFIX_66,      0x18, 0x19, 0, NO_SOURCE | ONE_ELEMENT)             \
     X(DUPLICATE,     MAP_0F,   PREFIX_F2,      0x12, 0x12, 0, NO_SOURCE | ONE_ELEMENT)             \
     X(INSERT_128,    MAP_0F3A, PREFIX_66,      0x18, 0x18, 0, HAS_IMMEDIATE)                       \
-    X(INSERT_256,    MAP_0F3A, PREFIX_66,      0x1A, 0x1A, 0, HAS_IMMEDIATE | ONLY_EVEX)           \
+    X(INSERT_256,    MAP_0F3A, PREFIX_66,      0x1A, 0x1A, 0, HAS_IMMEDIATE | ALWAYS_EVEX)         \
     X(BLEND,         MAP_0F3A, PREFIX_66,      0x4A, 0x4B, 0, HAS_IMMEDIATE)                       \
-    X(MASK_BLEND,    MAP_0F38, PREFIX_66,      0x65, 0x65, 0, ONLY_EVEX)                           \
+    X(MASK_BLEND,    MAP_0F38, PREFIX_66,      0x65, 0x65, 0, ALWAYS_EVEX)                         \
     X(FROM_MASK,     MAP_0F38, PREFIX_F3,      0x38, 0x38, 0, MASKING)                             \
     X(TO_MASK,       MAP_0F38, PREFIX_F3,      0x39, 0x39, 0, MASKING)                             \
     X(SIGNS,         MAP_0F,   PREFIX_BY_TYPE, 0x50, 0x50, 0, NO_SOURCE)                           \

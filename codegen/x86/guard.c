@@ -18,7 +18,7 @@ static Value build_greatest(Builder *builder, const Guard *guard) {
     return build_constant(builder, ldexp(1, guard->exponent));
 }
 
-/* The least size, less one and with its sign flipped. Doubles are compared by their upper words
+/* The least size, less one and with its sign flipped. AVX2 compares doubles by their upper words
  * alone, which widens the window by less than a millionth; the lower word stays put. */
 static Value build_threshold(Builder *builder, const Guard *guard) {
     uint64_t bits = least_bits(builder, guard) + builder_sign_bit(builder) - 1;
@@ -45,7 +45,9 @@ void guard_watch_vector(Builder *builder, Guard *guard, Value vector, uint32_t l
             has_minimum ? build_threshold(builder, guard) : build_bits(builder, 0);
     }
     Value size = build_sizes(builder, vector, lanes);
-    guard->largest[width] = build(builder, X86_MAX, size, guard->largest[width]);
+    if (!guard->skips_largest) {
+        guard->largest[width] = build(builder, X86_MAX, size, guard->largest[width]);
+    }
     Value wrapped =
         build(builder, X86_ADD_BITS, size, build_bits(builder, builder_sign_bit(builder) - 1));
     if (has_minimum) {
@@ -107,7 +109,8 @@ void guard_finish(Builder *builder, Guard *guard) {
         }
         Value greatest = build_greatest(builder, guard);
         Value too_large = build(builder, X86_SUBTRACT_BITS, greatest, guard->largest[width]);
-        Value fails = build(builder, X86_OR, too_small, too_large);
+        Value fails =
+            guard->skips_largest ? too_small : build(builder, X86_OR, too_small, too_large);
         array_push(builder->arena, &builder->roots, build_unary(builder, STEP_GUARD, 0, fails));
     }
     builder->shape.width = WIDTH_SCALAR;

@@ -135,7 +135,7 @@ static LanePlan plan_lanes(const Lowering *lowering) {
         live++;
         divisions += op == OP_DIVIDE || op == OP_SQRT;
         if (function_is_expanded(op)) {
-            request.fewest[op] = request.fewest[op == OP_COS ? OP_SIN : op] = 2;
+            request.fewest[op] = request.fewest[op == OP_COS ? OP_SIN : op] = op == OP_POW ? 3 : 2;
         } else if (math_vector_function(op, builder->type, target->vector_bytes).address) {
             request.fewest[op] = 4;
         }
@@ -211,6 +211,35 @@ static void lower_tree(Lowering *lowering, uint32_t root) {
 
 /* ---- One row ---- */
 
+static bool is_polynomial(const Lowering *lowering) {
+    for (NodeId id = 0; id < lowering->graph->nodes.count; id++) {
+        Operator op = graph_op(lowering->graph, id);
+        if (lowering->uses[id] && op != OP_INPUT && op != OP_CONSTANT &&
+            !operator_has(op, TRAIT_MARKER) && !is_ring_operator(op)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A polynomial that overflows has an output that is not finite, so the main path tests its inputs
+ * only for being too small. A last one or two are not worth a vector. */
+static void watch_for_underflow(Lowering *lowering, bool *is_input_watched, IdArray slots) {
+    Builder *builder = lowering->builder;
+    uint32_t spare = slots.count % (builder->target->vector_bytes / shape_element(builder->shape));
+    for (uint32_t i = 0; spare <= 2 && i < spare; i++) {
+        array_push(builder->arena, &builder->quick_slots, array_pop(&slots));
+        is_input_watched[array_last(&builder->quick_slots)] = false;
+    }
+    Guard guard = {.exponent = lowering->guard.exponent, .skips_largest = true};
+    builder->roots = (IdArray){0};
+    builder->tests_outputs = true;
+    guard_watch_inputs(builder, &guard, is_input_watched,
+                       lowering->graph->signature->inputs.list.count);
+    guard_finish(builder, &guard);
+    lowering->input_tests = builder->roots;
+}
+
 static void watch_window(Lowering *lowering, const Window *window) {
     Builder *builder = lowering->builder;
     const Graph *graph = lowering->graph;
@@ -236,6 +265,10 @@ static void watch_window(Lowering *lowering, const Window *window) {
     if (held <= MOST_OUTPUTS_HELD && (outputs_vouch || slots.count <= MOST_QUICK_SLOTS)) {
         builder->late_tests = builder->roots;
         builder->quick_slots = outputs_vouch ? (IdArray){0} : slots;
+        builder->tests_outputs = outputs_vouch;
+    } else if (held && held <= MOST_OUTPUTS_HELD && is_polynomial(lowering)) {
+        builder->late_tests = builder->roots;
+        watch_for_underflow(lowering, is_input_watched, slots);
     } else {
         lowering->input_tests = builder->roots;
     }

@@ -25,6 +25,7 @@ Value function_expand(Builder *builder, Operator op, const Value *operands);
 /* The test of the window, for watched vectors and inputs. Start from {0} with the exponent. */
 typedef struct Guard {
     int exponent;
+    bool skips_largest; /* for vectors, where overflow is found otherwise */
     Value largest[WIDTH_COUNT];
     Value smallest[WIDTH_COUNT];
     bool is_used[WIDTH_COUNT];

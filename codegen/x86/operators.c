@@ -175,7 +175,7 @@ Value lower_host_call(Builder *builder, const HostFunction *host, const Value *a
 static Value lower_library(Builder *builder, Operator op, const Value *operands) {
     bool is_scalar = builder->shape.width == WIDTH_SCALAR;
     if (builder->target->has_fma && function_is_expanded(op) &&
-        (!is_scalar || builder->may_expand)) {
+        (!is_scalar || (builder->may_expand && op != OP_POW))) {
         return function_expand(builder, op, operands);
     }
     if (is_scalar) {

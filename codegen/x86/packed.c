@@ -125,6 +125,7 @@ static void emit_loop(Emitter *emitter, uint32_t copies) {
         emit_column_addresses(emitter);
     }
     registers_enter_loop(emitter, for_invariants);
+    emitter->column_in_rax = NO_ID;
     encode_padding(assembler, 32);
     uint32_t top = assembler->code.count;
     assembler->is_upper_dirty = builder->widest >= WIDTH_256;

@@ -24,7 +24,7 @@ void registers_start(Emitter *emitter) {
         }
     }
     emitter->free = emitter->usable = UINT32_MAX >> (32 - emitter->builder->target->registers);
-    emitter->mask_holder = NO_ID;
+    emitter->mask_holder = emitter->column_in_rax = NO_ID;
 }
 
 /* ---- Memory ---- */
@@ -81,7 +81,8 @@ Operand column_address(Emitter *emitter, const Step *step) {
     bool is_output = step->op == STEP_OUTPUT;
     uint32_t column = step->data + (is_output ? emitter->signature->inputs.list.count : 0);
     Operand operand = in_memory(emitter->column_registers[column], 0);
-    if (operand.base == RAX) {
+    if (operand.base == RAX && emitter->column_in_rax != column) {
+        emitter->column_in_rax = column;
         int32_t offset = (int32_t)step->data * 8 - BIAS;
         encode_integer(&emitter->assembler, INTEGER_LOAD, true, RAX,
                        in_memory(is_output ? emitter->out : emitter->in, offset));
@@ -294,7 +295,7 @@ void registers_forget(Emitter *emitter) {
     for (uint32_t rest = emitter->usable & ~emitter->free; rest; rest &= rest - 1) {
         drop(emitter, (unsigned)__builtin_ctz(rest));
     }
-    emitter->mask_holder = NO_ID;
+    emitter->mask_holder = emitter->column_in_rax = NO_ID;
 }
 
 void registers_pass_arguments(Emitter *emitter, const Step *call) {

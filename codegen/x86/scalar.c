@@ -150,7 +150,7 @@ static IdArray emit_quick_tests(Emitter *emitter) {
         Operand input = in_memory(emitter->in, (int32_t)offset - emitter->in_bias);
         array_push(builder->arena, &jumps, emit_window_test(emitter, input));
     }
-    for (uint32_t rest = builder->quick_slots.count ? 0 : emitter->locked; rest; rest &= rest - 1) {
+    for (uint32_t rest = builder->tests_outputs ? emitter->locked : 0; rest; rest &= rest - 1) {
         array_push(builder->arena, &jumps,
                    emit_finite_test(emitter, (unsigned)__builtin_ctz(rest)));
     }

@@ -43,7 +43,7 @@ static const Form FORMS[INSTRUCTION_COUNT] = {
     [X86_UNPACK_LOW] = SSE2("unpckl#", "tsO"),
     [X86_ADD_BITS] = SSE2("padd?", "tso"),
     [X86_SUBTRACT_BITS] = SSE2("psub?", "tso"),
-    [X86_MIN_WORDS] = AVX2("pminsd", "tso"),
+    [X86_MIN_WORDS] = AVX2("pmins", "tso"),
     [X86_SHIFT] = SSE2("psll?", "sO"),
     FUSED_FORMS(FMADD, "fmadd"),
     FUSED_FORMS(FMSUB, "fmsub"),
@@ -163,8 +163,7 @@ static void check_form(Assembler *assembler, Instruction instruction, Shape shap
             each.operand.index = i % 5 ? 0 : i % 2 ? RBX : R12;
             each.operand.is_broadcast =
                 has_masks && i % 7 == 0 && layout[1] == 's' &&
-                (shape.width != WIDTH_SCALAR || !(ENCODINGS[instruction].traits & HAS_SCALAR)) &&
-                instruction != X86_MIN_WORDS;
+                (shape.width != WIDTH_SCALAR || !(ENCODINGS[instruction].traits & HAS_SCALAR));
         }
         each.target = layout[0] == 'k' && has_masks ? MASK_REGISTER : each.target;
         each.target = instruction == X86_SHIFT   ? SHIFT_LEFT

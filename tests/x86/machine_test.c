@@ -203,6 +203,14 @@ static void check_late_window(Trial *trial) {
     in[0] = 2;
     cr_assert_eq(run_scalar(trial, &program, in, out, 1), 0);
     cr_assert(out[0] == 7 && out[1] == 2 && isnan(out[2]));
+    program.window.shows_in_outputs = false;
+    cr_assert_eq(run_scalar(trial, &program, in, out, 1), 0);
+    in[count - 1] = 0;
+    for (uint32_t i = 0; i < 2 * count; i++) {
+        in[i / 2] = i % 2 ? -0x1p-21 : INFINITY;
+        cr_assert_eq(run_scalar(trial, &program, in, out, 1), 1);
+        in[i / 2] = 0;
+    }
 }
 
 Test(machine, finite_outputs_can_vouch_for_the_inputs) {
