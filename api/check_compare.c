@@ -11,6 +11,7 @@
 #include "runtime/host.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* The radii are estimates. */
 enum { RADIUS_MARGIN = 4, MOST_LISTED_NAMES = 8 };
@@ -61,14 +62,38 @@ static const char *key_of(const Comparison *comparison, const char *name) {
     return key;
 }
 
+/* The slot that printed C or Fortran calls in[k], out[k], in(k + 1) or out(k + 1), or NO_ID. */
+static uint32_t printed_slot(const char *name) {
+    size_t length = strcspn(name, "[(");
+    bool is_array = (length == 2 && strncmp(name, "in", length) == 0) ||
+                    (length == 3 && strncmp(name, "out", length) == 0);
+    if (!is_array || !name[length]) {
+        return NO_ID;
+    }
+    char *end;
+    unsigned long slot = strtoul(name + length + 1, &end, 10) - (name[length] == '(');
+    return strlen(end) == 1 && slot < NO_ID ? (uint32_t)slot : NO_ID;
+}
+
+/* A printed slot goes by the name that the other formula has there. */
+static const char *own_name(const char *name, const Names *others) {
+    uint32_t slot = printed_slot(name);
+    if (slot >= others->list.count) {
+        return name;
+    }
+    const char *other = others->list.items[slot];
+    return printed_slot(other) == NO_ID ? other : name;
+}
+
 /* Per name, the number of its key in `keys`. Names of one list never share one. */
-static uint32_t *number_names(const Comparison *comparison, const Names *names, Names *keys) {
+static uint32_t *number_names(const Comparison *comparison, const Names *names, const Names *others,
+                              Names *keys) {
     Arena *arena = comparison->job->arena;
     uint32_t count = names->list.count;
     uint32_t *numbers = arena_ids(arena, count);
     bool *is_taken = arena_zeroed(arena, bool, keys->list.count + count);
     for (uint32_t i = 0; i < count; i++) {
-        const char *key = key_of(comparison, names->list.items[i]);
+        const char *key = key_of(comparison, own_name(names->list.items[i], others));
         numbers[i] = names_add(arena, keys, key, strlen(key));
         if (is_taken[numbers[i]]) {
             Buffer distinct = {.arena = arena};
@@ -80,13 +105,14 @@ static uint32_t *number_names(const Comparison *comparison, const Names *names, 
     return numbers;
 }
 
-static void match_inputs(Comparison *comparison, Side *side) {
+static void match_inputs(Comparison *comparison, Side *side, const Side *other) {
     Arena *arena = comparison->job->arena;
     const Names *inputs = &side->written->signature->inputs;
-    uint32_t *numbers = number_names(comparison, inputs, &comparison->keys);
+    const Names *others = &other->written->signature->inputs;
+    uint32_t *numbers = number_names(comparison, inputs, others, &comparison->keys);
     for (uint32_t i = 0; i < inputs->list.count; i++) {
         if (numbers[i] >= comparison->inputs.list.count) {
-            const char *name = inputs->list.items[i];
+            const char *name = own_name(inputs->list.items[i], others);
             numbers[i] = names_add(arena, &comparison->inputs, name, strlen(name));
         }
     }
@@ -118,9 +144,11 @@ static bool match_outputs(Comparison *comparison) {
         }
         return false;
     }
+    const Names *first = outputs_of(comparison, 0);
+    const Names *second = outputs_of(comparison, 1);
     Names keys = {0};
-    uint32_t *in_order = number_names(comparison, outputs_of(comparison, 1), &keys);
-    uint32_t *by_name = number_names(comparison, outputs_of(comparison, 0), &keys);
+    uint32_t *in_order = number_names(comparison, second, first, &keys);
+    uint32_t *by_name = number_names(comparison, first, second, &keys);
     comparison->sides[0].output_slots = in_order;
     comparison->sides[1].output_slots = keys.list.count == count ? by_name : in_order;
     return true;
@@ -264,8 +292,8 @@ static void run_comparison(Job *job, void *context) {
         comparison.ignores_case |= is_fortran(options.from);
     }
     request->verdict->error_in = 0;
-    match_inputs(&comparison, &comparison.sides[0]);
-    match_inputs(&comparison, &comparison.sides[1]);
+    match_inputs(&comparison, &comparison.sides[0], &comparison.sides[1]);
+    match_inputs(&comparison, &comparison.sides[1], &comparison.sides[0]);
     comparison.sampler =
         sampler_new(job, &comparison.inputs, FEWOP_TYPE_F64, request->points, SPREAD_COUNT);
     sampler_add_literals(&comparison.sampler, comparison.sides[0].written);

@@ -151,6 +151,7 @@ Test(compare, identities_are_the_same) {
     expect_verdict(compare("(x^2 - 1)/(x - 1)", "x + 1"), true, "exact");
     expect_verdict(compare("x < 0 ? -x : x", "sqrt(x^2)"), true, "exact");
     expect_verdict(compare("f = x; g = y", "g = y; f = x"), true, "exact");
+    expect_verdict(compare("out[1] = in[1]; out[0] = in[0]^2", "f = x*x; g = y"), true, "exact");
     expect_verdict(compare("f = x; g = y", "a = x; b = y"), true, "exact");
     expect_verdict(compare("2*mine(x + y, 1)", "mine(y + x, 1) + mine(x + y, 1)"), true, "exact");
 }

@@ -170,6 +170,11 @@ class Check(CommandTest):
         self.assertIn("DIFFERENT at x=", self.fewop("check", "a.wl", "c.expr", status=1).stdout)
         self.fewop("check", "-e", "2 x", "-e", "x**1*2", "--from=mathematica", "--from=sympy")
 
+    def test_printed_code_against_its_source(self):
+        for language, name in ("c", "onde24.c"), ("fortran", "onde24.f90"):
+            self.fewop("opt", ONDE24, "--to", language, "-o", name)
+            self.assertIn("same", self.fewop("check", ONDE24, name, "--points", "20").stdout)
+
     def test_an_error_names_the_right_file(self):
         self.write("a.expr", "x")
         self.write("b.expr", "x + *")
