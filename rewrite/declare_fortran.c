@@ -1,6 +1,6 @@
 #include "rewrite/declare_fortran.h"
 
-#include "rewrite/bytes.h"
+#include "parse/source.h"
 
 #include <stdlib.h>
 

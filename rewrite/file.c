@@ -1,7 +1,7 @@
 /* Regions, edits and notes. */
 #include "rewrite/file.h"
 
-#include "rewrite/bytes.h"
+#include "parse/source.h"
 #include "support/sort.h"
 
 static const char *skip_word(const char *at, const char *end, const char *word) {

@@ -1,6 +1,6 @@
 #include "rewrite/fortran_line.h"
 
-#include "rewrite/bytes.h"
+#include "parse/source.h"
 
 enum { MARK_COLUMN = 5, LAST_COLUMN = 72, CARD_COLUMNS = 80 };
 

@@ -4,7 +4,7 @@
 
 #include "codegen/text/expression.h"
 #include "parse/parse.h"
-#include "rewrite/bytes.h"
+#include "parse/source.h"
 #include "rewrite/intrinsic.h"
 
 #include <math.h>

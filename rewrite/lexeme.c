@@ -1,6 +1,6 @@
 #include "rewrite/lexeme.h"
 
-#include "rewrite/bytes.h"
+#include "parse/source.h"
 
 static bool is_name_byte(char byte) {
     return is_alphanumeric(byte) || byte == '$' || (byte & 0x80);

@@ -1,7 +1,7 @@
 /* Walks a C file statement by statement, with a stack of the constructs that are open. */
 #include "rewrite/declare_c.h"
 
-#include "rewrite/bytes.h"
+#include "parse/source.h"
 
 typedef enum FrameKind {
     FRAME_BLOCK,

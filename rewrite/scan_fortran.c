@@ -1,7 +1,7 @@
 /* Walks a Fortran file statement by statement, with stacks of the open units and constructs. */
 #include "rewrite/declare_fortran.h"
 
-#include "rewrite/bytes.h"
+#include "parse/source.h"
 
 typedef enum UnitKind { UNIT_PROGRAM, UNIT_INTERFACE, UNIT_TYPE, UNIT_BLOCK } UnitKind;
 

@@ -1,6 +1,6 @@
 #include "rewrite/symbol.h"
 
-#include "rewrite/bytes.h"
+#include "parse/source.h"
 
 void scopes_start(SourceFile *file) {
     for (int i = SCOPE_MACROS; i <= SCOPE_FILE; i++) {

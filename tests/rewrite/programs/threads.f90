@@ -1,0 +1,14 @@
+program threads
+  implicit none
+  integer :: i
+  double precision :: u(2000), x
+  x = 0.3d0
+  !$omp parallel do num_threads(2)
+  do i = 1, 2000
+    ! fewop begin
+    u(i) = x
+    u(i) = sin(x*i)*sin(x*i) + 1 ! CHANGED
+    ! fewop end
+  end do
+  print *, u
+end program
