@@ -175,7 +175,7 @@ static const char *statements_of(const Explanation *explanation, const Graph *ma
     fewop_type type = explanation->settings.type;
     Buffer printed = {.arena = arena};
     Buffer statements = {.arena = arena};
-    print_program(&printed, &(Program){.type = type, .optimized = graph_round(machine, type, NULL)},
+    print_program(&printed, &(Program){.type = type, .optimized = graph_round(machine, type)},
                   &(PrintRequest){0});
     bool is_in_list = false;
     for (const char *line = buffer_string(&printed); *line; line += *line == '\n') {

@@ -40,7 +40,9 @@ static Candidate search(const Graph *written, const Settings *settings, bool is_
 
     Candidate regrouped = {.as_written = normalized.in_order, .normalized = normalized.normal};
     regrouped.factorized = factorize(regrouped.normalized, settings);
-    regrouped.machine = balance(regrouped.factorized, settings);
+    Graph *exact = balance(regrouped.factorized, settings);
+    regrouped.machine = graph_round(exact, settings->type);
+    graph_free(exact);
     regrouped.score = cost_score(regrouped.machine, settings);
 
     if (is_guarded && regrouped.score < in_order.score) {
@@ -77,10 +79,6 @@ Optimization pipeline_optimize(const Graph *written, const Settings *settings) {
     const Graph *machine = best.machine;
     Window window = best.window;
     NodeId *map = arena_array(written->job->arena, NodeId, machine->nodes.count);
-    if (best.normalized) {
-        machine = graph_round(machine, settings->type, map);
-        window = window_carry(machine->arena, window, map);
-    }
     if (settings->fma) {
         machine = fma_extract(machine, settings, map);
         window = window_carry(machine->arena, window, map);

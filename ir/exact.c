@@ -225,11 +225,11 @@ Graph *exact_as_written(const Graph *written, fewop_type type) {
     return machine;
 }
 
-Graph *graph_round(const Graph *machine, fewop_type type, NodeId *map) {
+Graph *graph_round(const Graph *machine, fewop_type type) {
     Graph *rounded = graph_new_like(machine);
     Arena *scratch = arena_new(machine->job);
     const uint32_t *uses = graph_count_uses(machine, scratch);
-    map = map ? map : arena_array(scratch, NodeId, machine->nodes.count);
+    NodeId *map = arena_array(scratch, NodeId, machine->nodes.count);
     for (NodeId id = 0; id < machine->nodes.count; id++) {
         if (!uses[id]) {
             map[id] = NO_NODE;

@@ -25,8 +25,7 @@ NodeId exact_copy(Graph *graph, fewop_type type, const Graph *written, NodeId id
 /* Written form in, machine form out: the formula's meaning under `strict`. Linear time. */
 Graph *exact_as_written(const Graph *written, fewop_type type);
 
-/* Machine form in; out, its live nodes with each constant rounded to a CONSTANT of `type`.
- * `map`, unless NULL, gets the new node for each old one. */
-Graph *graph_round(const Graph *machine, fewop_type type, NodeId *map);
+/* Machine form in; out, its live nodes with each constant rounded to a CONSTANT of `type`. */
+Graph *graph_round(const Graph *machine, fewop_type type);
 
 #endif

@@ -60,7 +60,7 @@ static void check_stages(Job *job, void *context) {
     expect_same_value(trial, fused, fma_split(fused, NULL), false, "splitting fma");
     cr_assert_leq(cost_measure(fused).operations, cost_measure(balanced).operations);
     NodeId *map = arena_array(job->arena, NodeId, fused->nodes.count);
-    const Graph *rounded = graph_round(fused, settings->type, map);
+    const Graph *rounded = graph_round(fused, settings->type);
     expect_same_value(trial, rounded, signs_absorb(rounded, map), false, "absorbing signs");
     if (!trial->may_cancel) {
         expect_same_value(trial, normal, fused, true, "cancellation in the later stages");
