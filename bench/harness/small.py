@@ -28,8 +28,8 @@ INTERPRETER = "fewop interp"
 
 
 @cache
-def _options(isa: str) -> Options:
-    options = Options(Settings(isa=isa), list(VARIABLES))
+def _options(isa: str, fixed_slots: bool = True) -> Options:
+    options = Options(Settings(isa=isa), list(VARIABLES) if fixed_slots else [])
     product.library().race_define_euler(options)
     return options
 
@@ -105,7 +105,8 @@ def _fewop_calls(expression: Expression, isa: str) -> Contender:
 
 def _fewop_compiles(expression: Expression) -> Contender:
     check = partial(verify, _fewop_calls(expression, "default"))
-    return Contender(product.compile_loop(expression.text, _options("default")), 1, check)
+    options = _options("default", fixed_slots=False)
+    return Contender(product.compile_loop(expression.text, options), 1, check)
 
 
 @cache
@@ -206,7 +207,15 @@ def calls() -> Report:
     )
 
 
+def _keep_freed_memory() -> None:
+    """Or a contender that happens to work at the top of the heap pays page faults every time."""
+    trim_threshold, mmap_threshold = -1, -3  # of glibc's mallopt
+    for parameter in trim_threshold, mmap_threshold:
+        ctypes.CDLL(None).mallopt(parameter, 32 << 20)
+
+
 def compiles() -> Report:
+    _keep_freed_memory()
     races = _race_lists(_compile_entrants, BREVITY / 2, [("fewop", "ExprTk")])
     sooner = mean(speedups(races, "ExprTk"))
     return Report(

@@ -1,5 +1,6 @@
 /* The loops that bench/harness times, one for each way of calling a contender. */
 #include <fewop.h>
+#include <stdlib.h>
 
 /* The arguments of a series of calls: a row of inputs and a row of outputs for each. */
 typedef struct Calls {
@@ -84,7 +85,9 @@ void race_compile(const char *text, size_t length, const fewop_options *options,
                   size_t repetitions) {
     while (repetitions--) {
         fewop_kernel *kernel = NULL;
-        fewop_compile(text, length, options, &kernel, NULL);
+        if (fewop_compile(text, length, options, &kernel, NULL) != FEWOP_OK) {
+            abort(); /* a refusal must not pass for a quick compilation */
+        }
         fewop_free(kernel);
     }
 }
