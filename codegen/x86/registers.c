@@ -228,14 +228,14 @@ static bool can_fold(const Emitter *emitter, const Step *step, uint32_t size) {
 }
 
 void value_prepare(Emitter *emitter, Value value, uint32_t size) {
-    enum { USES_WORTH_A_LOAD = 2, SOON = 24, SPARE_REGISTERS = 3 };
+    enum { SOON = 100 };
     const Location *location = &emitter->locations[value];
     if (location->number != NO_REGISTER) {
         return;
     }
-    bool is_worth_loading = location->uses_left >= USES_WORTH_A_LOAD &&
+    bool is_worth_loading = location->uses_left &&
                             location->next_use - emitter->position <= SOON &&
-                            __builtin_popcount(emitter->free) >= SPARE_REGISTERS;
+                            emitter->free & ~emitter->locked;
     if (is_worth_loading || !can_fold(emitter, &emitter->steps[value], size)) {
         register_with(emitter, value);
     }
