@@ -180,7 +180,10 @@ static void print_source(Buffer *text, Naming *naming, const Program *given) {
 void print_program(Buffer *text, const Program *program, const PrintRequest *request) {
     Arena *scratch = arena_new(arena_job(text->arena));
     if (asks_for(request, "asm")) {
-        job_fail(arena_job(scratch), FEWOP_UNSUPPORTED, "this build cannot list machine code");
+        if (!request->target) {
+            job_fail(arena_job(scratch), FEWOP_UNSUPPORTED, "the interpreter has no machine code");
+        }
+        request->target->print_listing(request->target, program, text);
     } else if (asks_for(request, "dot")) {
         dot_print(text, scratch, program);
     } else {

@@ -12,7 +12,7 @@
 enum {
     PAGE = 4096,
     LARGEST_STACK_FRAME = 2 * PAGE, /* a larger one is allocated, so that any thread has room */
-    FEWEST_STEPS_TO_INTERLEAVE = 64 /* the processor sees through fewer by itself */
+    FEWEST_STEPS_TO_INTERLEAVE = 96 /* the processor sees through fewer by itself */
 };
 
 /* Code that makes calls keeps its bases where they survive. */
