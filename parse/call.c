@@ -224,7 +224,7 @@ static bool has_subscripts(Lowering *lowering, SyntaxId call, uint32_t count) {
 
 static bool names_array(const Lowering *lowering, const Variable *variable) {
     if (has_trait(lowering, DIALECT_PLAIN_ELEMENTS) || !has_trait(lowering, DIALECT_CALLS_INDEX)) {
-        return variable->state.value.kind == VALUE_ARRAY &&
+        return (variable->state.value.kind == VALUE_ARRAY || variable->has_symbolic_store) &&
                has_trait(lowering, DIALECT_CALLS_INDEX);
     }
     return variable->is_array || (has_trait(lowering, DIALECT_ALL_MATRICES) &&

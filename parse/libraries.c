@@ -104,6 +104,7 @@ static const Builtin FORM_FUNCTIONS[] = {
 };
 
 static const Builtin SYMPY_FUNCTIONS[] = {
+    OP1("numpy.cbrt", CBRT), DEFINE("numpy.sinc", 1, "x == 0 ? 1 : sin(pi*x)/(pi*x)"),
     OP1("Abs", ABS), OP1("ceiling", CEIL), OP2("Mod", MOD), OP2("mod", MOD), OP2("Pow", POW),
     OP2("power", POW), OP2("Rational", DIVIDE), OP1("loggamma", LGAMMA), OP1("gammaln", LGAMMA),
     OP1("round", RINT), OP1("int", TRUNC), OP2("Ne", NOT_EQUAL), OP2("Unequality", NOT_EQUAL),

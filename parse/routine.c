@@ -63,16 +63,46 @@ static void check_body(Lowering *lowering, const Routine *routine) {
     }
 }
 
+/* MATLAB's anonymous functions keep the values that they were made with. So they see copies, and
+ * the text after them sees the variables again. */
+static void capture_values(Lowering *lowering, Routine *routine) {
+    uint32_t first = lowering->bindings.count;
+    IdArray originals = {0};
+    lowering_charge(lowering, routine->body - syntax_at(lowering, routine->body).first);
+    for (SyntaxId node = syntax_at(lowering, routine->body).first; node <= routine->body; node++) {
+        Syntax name = syntax_at(lowering, node);
+        VariableId id = name.kind == SYNTAX_NAME || name.kind == SYNTAX_CALL
+                            ? variable_find(lowering, name.value)
+                            : NO_ID;
+        uint32_t binding =
+            id == NO_ID ? NO_ID : meaning_of(lowering, name.value)->binding[NAMESPACE_VARIABLES];
+        if (id != NO_ID && variable_at(lowering, id)->state.value.kind &&
+            (binding == NO_ID || binding < first)) {
+            Value value = variable_load(lowering, place_value(id));
+            array_push(lowering->arena, &originals, id);
+            variable_store(lowering, place_value(variable_new_local(lowering, name.value)), value);
+        }
+    }
+    routine->visible_bindings = lowering->bindings.count;
+    for (uint32_t i = 0; i < originals.count; i++) {
+        scope_bind(lowering, NAMESPACE_VARIABLES, lowering->bindings.items[first + i].symbol,
+                   originals.items[i]);
+    }
+}
+
 void routine_define(Lowering *lowering, Routine routine) {
     uint32_t id = lowering->routines.count;
     bool is_outermost = lowering->activations.count == 1 && !lowering->open_scopes;
     if (has_lexical_routines(lowering) && routine_look_up(lowering, routine.name) == NO_ID) {
         check_body(lowering, &routine);
     }
-    if (lowering->branches.count) {
-        routine.flags |= FLAG_INTERNAL;
+    if (lowering->branches.count && is_outermost) {
+        lowering_fail(lowering, "a function's definition cannot depend on a condition");
     }
     routine.visible_bindings = lowering->bindings.count;
+    if (has_trait(lowering, DIALECT_ALL_MATRICES)) {
+        capture_values(lowering, &routine);
+    }
     routine.outer_activation = lowering->activations.count - 1;
     routine.flags |= is_outermost ? 0 : FLAG_INTERNAL;
     lowering_charge(lowering, 2);
@@ -276,6 +306,28 @@ static void leave(Lowering *lowering, SyntaxId call, uint32_t gives_all_results)
     push_value(lowering, value);
 }
 
+/* Mathematica's `f[x_] = g` would put the argument into what g computed from x. */
+static void check_immediate(Lowering *lowering, const Routine *routine, SyntaxId parameter) {
+    if (!has_trait(lowering, DIALECT_PATTERNS) ||
+        lowering->tree->source.text.items[syntax_at(lowering, routine->node).offset] != '=') {
+        return;
+    }
+    SymbolId name = parameter_name(lowering, parameter);
+    VariableId global = meaning_of(lowering, name)->global;
+    for (SyntaxId node = syntax_at(lowering, routine->body).first;
+         node <= routine->body && global != NO_ID && variable_at(lowering, global)->slot != NO_ID;
+         node++) {
+        Syntax syntax = syntax_at(lowering, node);
+        VariableId read =
+            syntax.kind == SYNTAX_NAME ? meaning_of(lowering, syntax.value)->global : NO_ID;
+        if (read != NO_ID && variable_at(lowering, read)->is_stored) {
+            lowering_fail(lowering,
+                          "fewop cannot substitute for '%.*s' inside '%.*s': write it out",
+                          NAME_OF(lowering, name), NAME_OF(lowering, syntax.value));
+        }
+    }
+}
+
 static void enter(Lowering *lowering, SyntaxId call, uint32_t id) {
     Routine routine = *routine_at(lowering, id);
     uint32_t count = tree_child_count(lowering->tree, call);
@@ -290,6 +342,7 @@ static void enter(Lowering *lowering, SyntaxId call, uint32_t id) {
                           NAME_OF(lowering, routine.name), wanted, wanted == 1 ? "" : "s", count);
         }
         for (uint32_t i = 0; i < count; i++) {
+            check_immediate(lowering, &routine, array_last(&lowering->choices));
             pass_argument(lowering, array_pop(&lowering->choices),
                           lowering->values.items[first + i]);
         }

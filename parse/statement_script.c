@@ -95,8 +95,17 @@ static Next skip_namespace(Parser *parser) {
     if (parser_peek(parser).kind != TOKEN_DOT) {
         return NEXT_NONE;
     }
+    bool is_numeric = !parser_at(parser, "sympy") && !parser_at(parser, "sp") &&
+                      !parser_at(parser, "sym") && !parser_at(parser, "sm") &&
+                      !parser_at(parser, "mpmath");
     parser_advance(parser);
     parser_advance(parser);
+    /* NumPy's differ from SymPy's. */
+    if (is_numeric && parser->dialect->bodies == BODY_INDENTED &&
+        (parser_at(parser, "sinc") || parser_at(parser, "cbrt"))) {
+        const char *name = parser_at(parser, "sinc") ? "numpy.sinc" : "numpy.cbrt";
+        parser->token.value = tree_intern(parser->tree, name, strlen(name));
+    }
     if (parser_at(parser, "e") && parser->dialect->bodies == BODY_INDENTED) {
         parser->token.value = tree_intern(parser->tree, "E", 1);
     }
