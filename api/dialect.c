@@ -6,7 +6,7 @@ static const struct {
     const char *dialect;
 } DIALECTS[] = {
     {" py sympy ", "sympy"},
-    {" wl wls nb mma ", "mathematica"},
+    {" wl wls mma ", "mathematica"},
     {" mpl maple ", "maple"},
     {" mac maxima ", "maxima"},
     {" matlab octave ", "matlab"},
