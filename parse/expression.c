@@ -302,11 +302,24 @@ static Next read_ternary(Parser *parser, Rule rule) {
     return NEXT_OPERAND;
 }
 
+/* In PX4's `H.at<3>()`, all of `at<3>()` names the member. */
+static SymbolId read_member_name(Parser *parser) {
+    const char *start = parser->tree->source.text.items + parser->token.offset;
+    size_t digits = strncmp(start, "at<", 3) == 0 ? strspn(start + 3, "0123456789") : 0;
+    if (!digits || strncmp(start + 3 + digits, ">()", 3) != 0) {
+        return parser_expect_name(parser);
+    }
+    parser->token.end = parser->token.offset + (uint32_t)(digits + strlen("at<>()"));
+    SymbolId name = tree_intern(parser->tree, start, parser->token.end - parser->token.offset);
+    parser_advance(parser);
+    return name;
+}
+
 static Next read_member(Parser *parser, Rule rule) {
     Syntax syntax = syntax_of(parser, rule, parser_last_node(parser)->first);
     parser_advance(parser);
     if (parser->token.kind != TOKEN_OPEN_PAREN || !dialect_has(parser->dialect, DIALECT_MACROS)) {
-        syntax.value = parser_expect_name(parser);
+        syntax.value = read_member_name(parser);
         parser_emit(parser, syntax);
     }
     return NEXT_OPERATOR;

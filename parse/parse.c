@@ -86,3 +86,31 @@ void parse_name_list(Job *job, const char *dialect_name, const char *option, con
         }
     }
 }
+
+/* Equal but for letter case and one letter added, lost or changed. */
+static bool is_near(const char *typed, const char *name) {
+    size_t left = strlen(typed);
+    size_t right = strlen(name);
+    size_t most_edits = right > 2;
+    for (; left && right && lower_case(*typed) == lower_case(*name); left--, right--) {
+        typed++, name++;
+    }
+    while (left && right && lower_case(typed[left - 1]) == lower_case(name[right - 1])) {
+        left--, right--;
+    }
+    return left <= most_edits && right <= most_edits;
+}
+
+const char *parse_likely_function(Job *job, const char *dialect, const char *name) {
+    const Library *library = dialect_find(job, dialect)->library;
+    const char *likely = NULL;
+    for (int i = 0; i < MOST_TABLES && library->functions[i]; i++) {
+        for (const Builtin *entry = library->functions[i]; *entry->name; entry++) {
+            if (strcmp(entry->name, name) == 0) {
+                return NULL;
+            }
+            likely = !likely && is_near(name, entry->name) ? entry->name : likely;
+        }
+    }
+    return likely;
+}

@@ -21,4 +21,7 @@ Graph *parse_formula(Job *job, const char *text, size_t length, const ParseOptio
 void parse_name_list(Job *job, const char *dialect, const char *option, const char *list,
                      Names *names);
 
+/* A function of the dialect that `name` may be a slip for, such as "sin" for "Sine"; or NULL. */
+const char *parse_likely_function(Job *job, const char *dialect, const char *name);
+
 #endif

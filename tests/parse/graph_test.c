@@ -169,3 +169,14 @@ Test(graph, names_the_dialect_of_a_file) {
     cr_expect(!fewop_dialect_of_file("a.c/x", &dialect, NULL) && !strcmp(dialect, "fewop"));
     cr_expect_eq(fewop_dialect_of_file("x.m", &dialect, NULL), FEWOP_BAD_INPUT);
 }
+
+static void suggest(Job *job, void *context) {
+    (void)context;
+    cr_expect_str_eq(parse_likely_function(job, NULL, "Sine"), "sin");
+    cr_expect_str_eq(parse_likely_function(job, "mathematica", "sqr"), "Sqrt");
+    cr_expect_null(parse_likely_function(job, NULL, "polylog"));
+}
+
+Test(graph, suggests_functions_for_slips) {
+    cr_expect_eq(job_run(suggest, NULL, NULL), FEWOP_OK);
+}
