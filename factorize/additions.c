@@ -159,13 +159,13 @@ static void record_pairs(Extractor *extractor, uint32_t first) {
         *word |= once | (*word & once) << 1;
     }
     extractor->occurrences.count = start;
-    for (uint32_t i = start; i < end; i++) {
+    for (uint32_t i = start; i < end && !extractor->budget->job->cancelled; i++) {
         uint32_t word = sieve[(uint64_t)pairs[i].next * words >> 32];
         if (word >> pairs[i].next % 16 * 2 & 2 || (first > 0 && pairs[i].addend[1] >= first)) {
             record(extractor, pairs[i]);
+            budget_spend(extractor->budget, RECORD_WORK);
         }
     }
-    extractor->budget->spent += RECORD_WORK * (uint64_t)(extractor->occurrences.count - start);
 }
 
 static void add_addend(Extractor *extractor, uint32_t block_id, Monomial monomial) {
