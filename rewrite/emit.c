@@ -187,7 +187,7 @@ static Piece piece_of_instruction(Emitter *emitter, uint32_t index) {
         operands[k] = emitter->values[node.operand[k]].piece;
     }
     return expression_of_operator(emitter->writer, node.op, operands,
-                                  emitter->values[index].is_term);
+                                  emitter->values[index].is_term ? SUMMED_AS_ADDEND : NOT_SUMMED);
 }
 
 /* `kept` is a value that the statement's own target will hold for later places, or NO_ID. */

@@ -403,7 +403,12 @@ static void remember_target(Group *group, const Reading *reading, NodeId value) 
         effect_changes(group->file, subscripts, (Span){step, step + 1}, NO_ID)) {
         return;
     }
-    bool is_leaf = !node_arity(graph_node(group->written, value));
+    /* A copy of what varies is as good as the original, and reads better. */
+    Node node = graph_node(group->written, value);
+    if (node.op == OP_INPUT && group->inputs.items[node.operand[0]].depth == group->loops.count) {
+        return;
+    }
+    bool is_leaf = !node_arity(node);
     *known_for(group, lexemes_text(group->file, target, NO_ID, NULL)) = (Known){
         is_leaf ? value : graph_unary(group->written, OP_ROUNDED, value), step + 1, group->count};
 }

@@ -94,8 +94,7 @@ static Piece expression_at(Body *body, uint32_t index) {
         pieces[1] = writer_literal(writer, copysign(INFINITY, node_constant(divisor)));
         node.op = OP_MULTIPLY;
     }
-    return expression_of_operator(writer, node.op, pieces,
-                                  body->plan->values[index].is_rounded_term);
+    return expression_of_operator(writer, node.op, pieces, body->plan->values[index].summed);
 }
 
 /* ---- Variables ---- */
@@ -191,7 +190,8 @@ static void write_effect(Body *body, uint32_t index, Piece call) {
         write_definition(body, index, call);
     } else if (!statements_of(body)->branch_open) {
         Piece operands[] = {piece_at(body, tested), call, zero};
-        write_definition(body, index, expression_of_operator(writer, OP_SELECT, operands, false));
+        write_definition(body, index,
+                         expression_of_operator(writer, OP_SELECT, operands, NOT_SUMMED));
     } else {
         Piece condition = writer_as_condition(writer, piece_at(body, tested));
         if (body->plan->values[index].home == HOME_VARIABLE) {

@@ -28,7 +28,7 @@ static Operator arrange_literals(Operator op, Piece *operands) {
     return op;
 }
 
-Piece expression_of_operator(Writer *writer, Operator op, Piece *operands, bool is_term) {
+Piece expression_of_operator(Writer *writer, Operator op, Piece *operands, unsigned summed) {
     bool is_logic = op == OP_AND || op == OP_OR || op == OP_NOT;
     for (uint32_t i = 0; i < OPERATOR_FACTS[op].arity; i++) {
         bool is_tested = is_logic || (op == OP_SELECT && i == 0);
@@ -36,9 +36,12 @@ Piece expression_of_operator(Writer *writer, Operator op, Piece *operands, bool 
                                 : writer_as_number(writer, operands[i]);
     }
     op = arrange_literals(op, operands);
-    bool is_shielded =
-        is_term && op == OP_MULTIPLY && writer->language->spellings[SPELL_ROUNDED_PRODUCT].text;
-    return writer_spell(writer, is_shielded ? SPELL_ROUNDED_PRODUCT : op, operands);
+    const Spelling *spellings = writer->language->spellings;
+    unsigned shield = summed == SUMMED_AS_ADDEND && spellings[SPELL_ROUNDED_ADDEND].text
+                          ? SPELL_ROUNDED_ADDEND
+                          : SPELL_ROUNDED_PRODUCT;
+    bool is_shielded = summed && op == OP_MULTIPLY && spellings[shield].text;
+    return writer_spell(writer, is_shielded ? shield : op, operands);
 }
 
 enum { HOST_DOUBLE, HOST_FLOAT, HOST_INTEGER };

@@ -16,6 +16,10 @@
 #define C_UNARY FROM_C("$1", "a")
 #define C_BINARY FROM_C("$1, $2", "a, b")
 
+/* gfortran's vectorizer fuses across parentheses. Adding a minus zero that it cannot see changes no
+ * bit, and gives it something harmless to fuse. */
+#define MINUS_ZERO "$T, volatile :: minus_zero = -0$R"
+
 /* Tests for NaN and for equality avoid == and /=, of which compilers warn. */
 #define INTEGER(n)                                                                                 \
     "int(merge(min(dble($v" n "), 2147483647d0), merge(-2147483647d0, 0d0, $v" n " < 0), "         \
@@ -80,7 +84,8 @@
     [SPELL_AS_FLOAT] = ATOM("real($1)"),                                                           \
     [SPELL_AS_DOUBLE] = ATOM("dble($1)"),                                                          \
     [SPELL_AS_REAL] = ATOM("real($1, kind(1$R))"),                                                 \
-    [SPELL_ROUNDED_PRODUCT] = ATOM("($l1*$a2)"),                                                   \
+    [SPELL_ROUNDED_PRODUCT] = HELPED("($l1*$a2 + minus_zero)", MINUS_ZERO),                        \
+    [SPELL_ROUNDED_ADDEND] = ATOM("($l1*$a2)"),                                                    \
     [SPELL_OUTSIDE] = COMPARISON("abs($1)" greater "$H .or. (abs($1)" less "$L .and. abs($1)"      \
                                  greater "0)"),                                                    \
 }

@@ -63,6 +63,7 @@ enum {
     SPELL_AS_DOUBLE,       /* ? likewise */
     SPELL_AS_REAL,         /* ? its result, in the formula's type */
     SPELL_ROUNDED_PRODUCT, /* ? a product that the compiler may not fuse into a sum */
+    SPELL_ROUNDED_ADDEND,  /* ? the same, if only multiply-adds read it; or else the one above */
     SPELL_WHOLE_POWER,     /* ? pow itself, where a small literal exponent would mean products */
     SPELL_OUTSIDE,         /* ? whether a value lies outside the window */
     SPELLING_COUNT

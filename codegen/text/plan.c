@@ -54,7 +54,7 @@ static void mark_term(Planner *planner, uint32_t term, bool is_addend_of_fma) {
     }
     Operator op = instructions[term].op;
     Value *value = &planner->plan->values[term];
-    value->is_rounded_term |= op == OP_MULTIPLY;
+    value->summed |= is_addend_of_fma ? SUMMED_AS_ADDEND : SUMMED_AS_TERM;
     if (!is_addend_of_fma) {
         planner->plan->has_rounded_product |= op == OP_MULTIPLY;
         value->needs_variable |=

@@ -8,7 +8,7 @@
 #define FEWOP_CODEGEN_TEXT_PLAN_H
 
 #include "codegen/tape.h"
-#include "codegen/text/naming.h"
+#include "codegen/text/expression.h"
 
 typedef enum Home {
     HOME_INLINE,
@@ -25,7 +25,7 @@ typedef struct Value {
     uint8_t home;
     bool needs_variable;
     bool is_watched;
-    bool is_rounded_term; /* a product or quotient that a sum reads */
+    uint8_t summed; /* a Summed */
 } Value;
 
 typedef struct PlanRequest {

@@ -172,8 +172,8 @@ static Piece expression_of_kind(Table *table, uint32_t kind, uint32_t *operand_c
         operands[k] = indirect(writer, TABLE_VALUES, 2 + k);
     }
     return is_call ? expression_of_call(table->naming, signature, kind - KIND_HOST, operands)
-                   : writer_as_number(
-                         writer, expression_of_operator(writer, (Operator)kind, operands, false));
+                   : writer_as_number(writer, expression_of_operator(writer, (Operator)kind,
+                                                                     operands, NOT_SUMMED));
 }
 
 uint32_t table_write(Naming *naming, const Tape *tape) {

@@ -124,27 +124,29 @@ class Rewrite(unittest.TestCase):
                 [factors, factors, f"sqrt({factors} + d)", f"{factors}/(c + {rng.choice(read)})"]
             )
 
+        def statement():
+            terms = " + ".join(term() for _ in range(3))
+            value = rng.choice([f"0.02*({terms})/(1 + a*b + g*g)"] * 4 + [rng.choice(read)])
+            return f"{rng.choice(stored)} {rng.choice(['=', '=', '+='])} {value};\n"
+
         def statements():
-            return "".join(
-                f"{rng.choice(stored)} {rng.choice(['=', '=', '+='])} 0.02*({' + '.join(term() for _ in range(3))})/(1 + a*b + g*g);\n"
-                for _ in range(rng.randint(1, 4))
-            )
+            return "".join(statement() for _ in range(rng.randint(1, 4)))
 
         source = "#include <math.h>\n#include <stdio.h>\ndouble g, w[4];\nstruct { double x; } s;\n"
         calls = ""
         for n in range(30):
-            source += f"""static void f{n}(double *p, double *q, double *r, double c, double d, float f, int k) {{
-                double a = c + d + f + k, b = *r + *q + *p; int i = 0, j = 1; // fewop begin
-                {statements()} for (j = 0; j < 2; j++) {{ {statements() * (n % 2)}
+            source += f"""
+                static void f{n}(double *p, double *q, double *r, double c, double d, float f) {{
+                double a = c + d + f, b = *r + *q + *p; int i = 0, j = 1, k = 2; // fewop begin
+                {statements()} for (j = 0; j < k; j++) {{ {statements() * (n % 2)}
                 for (i = 0; i < 3; ++i) {{ {statements()} }} }} // fewop end
-                printf("%.17g %.17g %.17g %.17g %.17g %.17g %.17g ", a, b, g, w[0], w[1], p[1], s.x); }}\n"""
-            pointers = ", ".join(
-                [*rng.choices(["w", "w + 1", "v"], k=2), rng.choice(["&g", "w", "&s.x"])]
-            )
-            calls += f"g = s.x = w[0] = w[1] = w[2] = w[3] = v[0] = v[1] = v[2] = 0.6; f{n}({pointers}, 0.3, 0.4, 0.9f, 1);\n"
-        self.compare(
-            f"{source}int main(void) {{ double v[3]; {calls} }}\n".encode(), ".c", tolerance=1e-9
-        )
+                printf("%.17g %.17g %.17g %.17g %.17g %.17g ", a, b, g, w[0] + w[1], p[1], s.x); }}
+            """
+            p, q = rng.choices(["w", "w + 1", "v"], k=2)
+            calls += "g = s.x = w[0] = w[1] = w[2] = w[3] = v[0] = v[1] = v[2] = 0.6;\n"
+            calls += f"f{n}({p}, {q}, {rng.choice(['&g', 'w', '&s.x'])}, 0.3, 0.4, 0.9f);\n"
+        source += f"int main(void) {{ double v[3]; {calls} }}\n"
+        self.compare(source.encode(), ".c", tolerance=1e-9)
 
 
 if __name__ == "__main__":

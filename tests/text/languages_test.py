@@ -111,6 +111,15 @@ def names_case() -> Case:
     return Case(formula(f"`{name}`" for name in names), (point,), reference=plain)
 
 
+def side_by_side(*shapes: str) -> Case:
+    """Zeros that fusing would spoil, so alike that a compiler computes them in one vector."""
+    lanes = [str(i) for i in range(8)]
+    formula = f"input {', '.join(name + lane for name in 'abcd' for lane in lanes)};\n"
+    for lane, shape in zip(lanes, itertools.cycle(shapes)):
+        formula += f"let p# = a#*b#; f# = {shape};\n".replace("#", lane)
+    return Case(formula, ((0.1,) * 8 + (0.3,) * 16 + (0.1,) * 8,))
+
+
 def resultant_points(scale: float) -> tuple:
     random = np.random.default_rng(1)
     return tuple(tuple((random.uniform(0.5, 1.5, 13) * scale).tolist()) for _ in range(2))
@@ -135,6 +144,9 @@ CASES = [
     Case("f = sin(a); g = x", ((1.0, 2.0),), ("--param=a",)),
     Case(PRODUCT, EXTREMES, ("--type=f32",), 1e-5, needs_guard=True),
     Case(PRODUCT, EXTREMES, ("--type=f32", "--param=a,b,c,d"), 1e-5, needs_guard=True),
+    side_by_side("a#*b# - c#*d#"),
+    side_by_side("(a#*b# - c#*d#)*a#", "(a#*b# + c#*-d#)*a#"),
+    side_by_side("p# - 0.03", "p# + -0.03"),
     names_case(),
     *rounding_cases(),
 ]
