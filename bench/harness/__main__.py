@@ -8,6 +8,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from . import arrays, counts, features, kernels, programs, publish, small, variants
@@ -30,6 +31,9 @@ SECTIONS: dict[str, tuple[Callable[[], Report], str]] = {
     "arrays": (arrays.arrays, "short formulas over arrays"),
     "threads": (arrays.threads, "two threads against one"),
     "features": (features.features, "each feature of the language and of embedding"),
+    "parse": (partial(programs.built, "parse"), "the speed of each dialect's reader"),
+    "print": (partial(programs.built, "print"), "the speed of each language's printer"),
+    "rewrite": (programs.rewrite, "Fortran loops before and after fewop rewrite"),
     "python": (programs.python, "the Python package against SymPy, numexpr, numba and CasADi"),
     "scale": (programs.scale, "formulas of extreme size and depth"),
 }

@@ -9,17 +9,18 @@ from functools import partial
 
 import numpy as np
 
-from . import compilers, product
+from . import cases, compilers, product
 from .cases import WrongValue
 from .contenders import Calls, Table
 from .plan import plan
 from .product import Kernel, Options, Settings
-from .report import Report, cell, outliers, table, times
+from .report import Report, cell, figure, outliers, table, times
 from .timing import Contender, Result, race, speedup
 
 INPUTS = ["x", "y", "z"]
 POINTS = np.random.default_rng(1).uniform(0.5, 1.5, (4096, len(INPUTS)))
 FLAGS = ["-O3", "-march=native", "-fno-math-errno"]
+LISTED = ["kerr", "res_7_4", "res_7_6"]
 
 UNIT = """\
 #include <math.h>
@@ -167,6 +168,15 @@ def _cells(results: dict[str, Result]) -> list[str]:
     return [cell(ours), cell(theirs), times(speedup(ours, theirs))]
 
 
+def _listings() -> str:
+    """With no search, so that the time is mostly the listing's."""
+    lines = []
+    for case in (case for case in cases.corpus() if case.name in LISTED):
+        text, usage = product.optimized(case, "--to", "asm", "--math", "strict", timed=True)
+        lines.append([case.name, figure(text.count("\n")), figure(1e3 * usage.seconds)])
+    return table(["fewop opt --to asm --math strict", "Lines", "ms"], lines)
+
+
 def features() -> Report:
     lines = []
     for feature in (feature for feature in FEATURES if plan.wants_case(feature.name)):
@@ -175,4 +185,4 @@ def features() -> Report:
         strays = outliers([*calls.values(), *rows.values(), compiling])
         lines.append([feature.name, *_cells(calls), *_cells(rows), cell(compiling), strays])
     header = ["Per call, ns", "gcc", "ratio", "Per row, ns", "gcc", "ratio", "Compile, ns"]
-    return Report([table(["Feature", *header, "Outliers"], lines)])
+    return Report([table(["Feature", *header, "Outliers"], lines), _listings()])

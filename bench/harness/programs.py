@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from . import product
-from .plan import ROOT
+from .plan import BUILD, ROOT
 from .report import Report, Target, table
 
 
@@ -34,6 +34,17 @@ def read(printed: str) -> Report:
 
 def _run(*command: str | Path) -> Report:
     return read(subprocess.check_output(command, cwd=ROOT, text=True))
+
+
+def built(topic: str) -> Report:
+    """The program that bench/TOPIC builds."""
+    product.build(f"bench_{topic}")
+    return _run(BUILD / "bench" / topic / f"bench_{topic}")
+
+
+def rewrite() -> Report:
+    product.build("fewop")
+    return _run(sys.executable, "bench/rewrite/race.py", BUILD / "fewop")
 
 
 def scale() -> Report:

@@ -49,7 +49,8 @@ def times(ratio: float | None) -> str:
     """A ratio in fewop's favour, in bold where fewop loses."""
     if ratio is None:
         return "-"
-    return f"**{ratio:.2f}x**" if round(ratio, 2) < 1 else f"{figure(ratio)}x"
+    text = f"{ratio:.2f}x" if ratio < 10 else f"{figure(ratio)}x"
+    return f"**{text}**" if round(ratio, 2) < 1 else text
 
 
 def cell(result: Result) -> str:
@@ -137,13 +138,17 @@ def race_table(races: Races, unit: str, peers: Sequence[str], corner: str = "Cas
     return table([*header, "Outliers"], rows)
 
 
+def _two_places(ratio: float | None) -> str:
+    return "-" if ratio is None else f"{ratio:.2f}"
+
+
 def relative_table(corner: str, races: Races, baselines: Mapping[str, str]) -> str:
     """The first baseline's time, then each contender's time as a multiple of its baseline's."""
     first = next(iter(baselines.values()), "fewop")
     ratios = [speedups(races, name, baseline) for name, baseline in baselines.items()]
 
     def multiple(result: Result, ratio: float | None) -> str:
-        return cell(result) if isinstance(result, Absent) else figure(ratio)
+        return cell(result) if isinstance(result, Absent) else _two_places(ratio)
 
     rows = [
         [
@@ -154,6 +159,6 @@ def relative_table(corner: str, races: Races, baselines: Mapping[str, str]) -> s
         ]
         for case, results in races.items()
     ]
-    rows.append(["Geometric mean", "", *(figure(mean(column)) for column in ratios)])
+    rows.append(["Geometric mean", "", *(_two_places(mean(column)) for column in ratios)])
     names = [name.removeprefix("fewop ") for name in [f"{first}, ns", *baselines]]
     return table([corner, *names, "Outliers"], rows)
