@@ -1,4 +1,6 @@
+#include "ir/operator.h"
 #include "tests/kernel/harness.h"
+#include "tests/support/random_formula.h"
 
 #include <pthread.h>
 
@@ -203,4 +205,61 @@ Test(callback, named_constants) {
     call(kernel, &m, &m);
     cr_assert(fewop_input_count(kernel) == 1 && m == 19);
     fewop_free(kernel);
+}
+
+/* The text with Min, Max and Abs in place of those built-in functions. */
+static char *with_capitals(const char *text) {
+    static const char *const NAMES[] = {"min(", "max(", "abs("};
+    char *copy = strdup(text);
+    for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++) {
+        for (char *at = copy; (at = strstr(at, NAMES[i]));) {
+            *at += 'A' - 'a';
+        }
+    }
+    return copy;
+}
+
+/* Maps a row-major table in which the inputs of a random set have one value. */
+static void assert_same_with_invariants(fewop_kernel *const kernels[2], uint64_t seed,
+                                        const char *text) {
+    enum { INPUTS = RANDOM_FORMULA_INPUTS, MOST_OUTPUTS = 4, ROWS = 37 };
+    double *table = random_values(seed, ROWS * INPUTS, -2, 2);
+    double out[2][ROWS * MOST_OUTPUTS] = {0};
+    fewop_column columns[INPUTS + MOST_OUTPUTS];
+    for (size_t i = 0; i < INPUTS; i++) {
+        columns[i] = (fewop_column){table + i, seed * 37 >> i & 1 ? 0 : sizeof(double[INPUTS])};
+    }
+    for (size_t k = 0; k < 2; k++) {
+        for (size_t i = 0; i < MOST_OUTPUTS; i++) {
+            columns[INPUTS + i] = (fewop_column){out[k] + i, sizeof(double[MOST_OUTPUTS])};
+        }
+        cr_assert_eq(fewop_map_strided(kernels[k], ROWS, columns, columns + INPUTS), FEWOP_OK);
+    }
+    assert_same_bits(out[1], out[0], ROWS * MOST_OUTPUTS, text);
+    assert_map_matches_calls(kernels[1], ROWS, table, text);
+    free(table);
+}
+
+/* Calls are costly, so the conditionals around them become real branches. */
+Test(callback, random_formulas_give_the_same_bits_through_callbacks) {
+    for (uint64_t seed = 0; seed < 150; seed++) {
+        bool pure = seed % 4;
+        const fewop_callback callbacks[] = {
+            {"Min", "double(double, double)", OPERATOR_FACTS[OP_MIN].function, NULL, pure},
+            {"Max", "double(double, double)", OPERATOR_FACTS[OP_MAX].function, NULL, true},
+            {"Abs", "double(double)", OPERATOR_FACTS[OP_ABS].function, NULL, true}};
+        char *text = random_formula(seed, FORMULA_ARITHMETIC, 200 + 5 * seed);
+        char *calling = with_capitals(text);
+        FOR_EACH_TIER(options) {
+            options.math = FEWOP_MATH_STRICT;
+            options.callbacks = callbacks;
+            options.callback_count = 3;
+            fewop_kernel *kernels[] = {compile(text, &options), compile(calling, &options)};
+            assert_same_with_invariants(kernels, seed, calling);
+            fewop_free(kernels[0]);
+            fewop_free(kernels[1]);
+        }
+        free(calling);
+        free(text);
+    }
 }
