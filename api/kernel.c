@@ -4,6 +4,7 @@
 #include "api/pipeline.h"
 #include "ir/cost.h"
 #include "ir/window.h"
+#include "parse/parse.h"
 #include "runtime/host.h"
 
 /* ---- The kernel's own copy of a Program ---- */
@@ -28,11 +29,6 @@ static const char *keep_string(Job *job, Store *store, const char *text) {
 }
 
 static void keep_function(Job *job, Store *store, HostFunction *function) {
-    if (!function->binding) {
-        job_fail_at(job, FEWOP_BAD_INPUT, function->offset,
-                    "the function '%s' has no address, so it can be printed but not called",
-                    function->name);
-    }
     void *room = store_allocate(job, store, host_binding_size(function->binding));
     function->binding = host_binding_copy(function->binding, room);
     function->name = keep_string(job, store, function->name);
@@ -184,6 +180,24 @@ fewop_status argument_error(fewop_error *error, const char *message) {
     return job_run(fail_with_message, (void *)message, error);
 }
 
+/* Before the search, so that a misspelled name costs no wait. */
+static void require_bindings(Job *job, const Signature *signature, const char *dialect) {
+    for (uint32_t i = 0; i < signature->functions.count; i++) {
+        const HostFunction *function = &signature->functions.items[i];
+        if (function->binding) {
+            continue;
+        }
+        const char *likely = parse_likely_function(job, dialect, function->name);
+        if (likely) {
+            job_fail_at(job, FEWOP_BAD_INPUT, function->offset,
+                        "unknown function '%s': did you mean '%s'?", function->name, likely);
+        }
+        job_fail_at(job, FEWOP_BAD_INPUT, function->offset,
+                    "unknown function '%s': it can be printed, but compiling it needs a callback",
+                    function->name);
+    }
+}
+
 typedef struct Compilation {
     const char *text;
     size_t length;
@@ -199,6 +213,7 @@ static void compile(Job *job, void *context) {
     const HostFunction *functions = host_functions(job, options.callbacks, options.callback_count);
     const Graph *written =
         formula_read(job, call->text, call->length, &options, functions, options.callback_count);
+    require_bindings(job, written->signature, options.from);
     Program program = pipeline_optimize(written, &settings).program;
     kernel_create(job, &program, &options, call->kernel);
     (*call->kernel)->statistics = pipeline_statistics(written, &program, started);

@@ -67,7 +67,8 @@ static inline uint32_t kernel_outputs(const fewop_kernel *kernel) {
 /* For the tier that the options ask for. Fails if this processor lacks it. */
 Settings kernel_settings(Job *job, const fewop_options *options);
 
-/* Sets *kernel as soon as it exists, for kernel_run to free if the job fails. */
+/* Every host function must have a binding. Sets *kernel as soon as it exists, for kernel_run to
+ * free if the job fails. */
 void kernel_create(Job *job, const Program *program, const fewop_options *options,
                    fewop_kernel **kernel);
 

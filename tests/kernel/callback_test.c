@@ -194,6 +194,7 @@ Test(callback, one_without_an_address_is_a_located_error) {
     fewop_error error = error_with("a = 1\nb = a + f(x)", &declared, 1);
     cr_assert(error.status == FEWOP_BAD_INPUT && error.line == 2 && error.column == 9);
     cr_assert_not_null(strstr(error.message, "'f'"));
+    cr_assert_not_null(strstr(error_with("sqrtt(x)", NULL, 0).message, "did you mean 'sqrt'"));
 }
 
 Test(callback, named_constants) {

@@ -2,6 +2,10 @@
  * succeeds when repeated. AddressSanitizer's run of this test finds any leak. */
 #include "tests/kernel/harness.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 static _Thread_local size_t countdown; /* the allocation that takes it to 0 fails */
 
 static bool should_fail(void) {
@@ -86,4 +90,7 @@ Test(memory, every_allocation_may_fail) {
         }
         cr_assert_gt(failing, 20);
     }
+#ifdef __SANITIZE_ADDRESS__
+    cr_assert_eq(__lsan_do_recoverable_leak_check(), 0);
+#endif
 }
