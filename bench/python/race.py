@@ -1,6 +1,6 @@
 """The Python package against its peers: scalar calls, arrays, time to compile, and a Jacobian.
 
-Usage: bench/python/run [calls] [arrays] [compile] [jacobian]
+Usage: bench/python/run [calls] [arrays] [compile] [jacobian] [pendulum]
 
 Each peer is called in its own quickest way. Rounds are interleaved, times are medians, and values
 are compared first. The output is tab-separated tables, and a line for each target.
@@ -219,12 +219,21 @@ def race_jacobians() -> None:
     print_target("Python: reprojection Jacobian over CasADi, a row", rows[2][-1], 2)
 
 
+def race_pendulums() -> None:
+    """The example times itself, once, in a process of its own."""
+    example = HERE.parents[1] / "examples" / "pendulum.py"
+    lines = subprocess.check_output([sys.executable, example], text=True).splitlines()
+    header = ["three-link pendulum, seconds", "derive", "compile", "solve", "whole"]
+    print_table(header, [line.split()[: len(header)] for line in lines[1:3]])
+
+
 if __name__ == "__main__":
     RACES = {
         "calls": race_calls,
         "arrays": race_arrays,
         "compile": race_compilers,
         "jacobian": race_jacobians,
+        "pendulum": race_pendulums,
     }
     for chosen in sys.argv[1:] or RACES:
         RACES[chosen]()
