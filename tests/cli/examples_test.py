@@ -34,7 +34,7 @@ def examples_of(document):
 class Examples(CommandTest):
     def setUp(self):
         super().setUp()
-        for name in "examples", "bench":
+        for name in "examples", "bench", "tests":
             (self.folder / name).symlink_to(ROOT / name)
         for name in "scripts", "build":
             (self.folder / name).mkdir()
