@@ -119,11 +119,11 @@ Value array_concatenate(Lowering *lowering, const Value *values, uint32_t count,
     uint32_t start[2] = {0, 0};
     for (uint32_t i = 0; i < count; i++) {
         Array part = as_matrix(lowering, values[i]);
-        for (uint32_t k = 0; k < part.count; k++) {
-            uint32_t row = k % part.sizes[0];
-            uint32_t column = k / part.sizes[0];
-            *entry_of(lowering, &whole, start[0] + row, start[1] + column) =
-                *entry_of(lowering, &part, row, column);
+        for (uint32_t column = 0; column < part.sizes[1] && part.count; column++) {
+            for (uint32_t row = 0; row < part.sizes[0]; row++) {
+                *entry_of(lowering, &whole, start[0] + row, start[1] + column) =
+                    *entry_of(lowering, &part, row, column);
+            }
         }
         start[along] += part.count ? part.sizes[along] : 0;
         lowering->items.count = whole.first + whole.count;

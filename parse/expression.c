@@ -3,17 +3,17 @@
 
 /* ---- Waiting operators ---- */
 
-static void push_operator(Parser *parser, Syntax syntax, Level level) {
+static inline void push_operator(Parser *parser, Syntax syntax, Level level) {
     array_push(parser->tree->arena, &parser->frames, (Frame){.syntax = syntax, .level = level});
 }
 
-static void reduce(Parser *parser, unsigned level) {
+static inline void reduce(Parser *parser, unsigned level) {
     while (parser_top(parser)->level >= level) {
         parser_emit(parser, array_pop(&parser->frames).syntax);
     }
 }
 
-static Syntax syntax_of(Parser *parser, Rule rule, SyntaxId first) {
+static inline Syntax syntax_of(Parser *parser, Rule rule, SyntaxId first) {
     const Token *token = &parser->token;
     Syntax syntax = {rule.kind, rule.op, rule.flags, NO_ID, first, token->offset};
     if (rule.kind == SYNTAX_CALL) {

@@ -179,6 +179,7 @@ static const Builtin MATHEMATICA_FUNCTIONS[] = {
 };
 
 static const Builtin MATHEMATICA_LANGUAGE[] = {
+    FORM("SetPrecision", FIRST),
     DEFINE("!", 1, "tgamma(x + 1)"), ENTRY(".", 2, DOT, 0, REAL), ENTRY("Dot", 2, DOT, 0, REAL),
     ENTRY("Transpose", 1, TRANSPOSE, 0, REAL), FORM("Piecewise", PIECEWISE), TERM_FIRST("Sum", ADD),
     TERM_FIRST("Product", MULTIPLY), ENTRY("Return", 1, RETURN, 0, REAL), FORM("Module", BLOCK),
@@ -441,6 +442,11 @@ static Symbol without_namespace(Symbol name) {
 
 const Builtin *library_find_function(const Library *library, Symbol name, uint32_t arity) {
     name = without_namespace(name);
+    /* The Fortran that fewop prints binds C's expm1 as c_expm1. */
+    if (library == &FORTRAN_LIBRARY && starts_with(name.text, name.text + name.length, "c_")) {
+        name = (Symbol){name.text + 2, name.length - 2, name.word};
+        library = &C_LIBRARY;
+    }
     const Builtin *builtin = find_function(library, name, arity);
     if (builtin || name.length < 2) {
         return builtin;

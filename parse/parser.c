@@ -92,23 +92,6 @@ void parser_skip(Parser *parser) {
     } while (depth > 0);
 }
 
-void parser_emit(Parser *parser, Syntax syntax) {
-    Tree *tree = parser->tree;
-    if (syntax.kind > SYNTAX_CAST) {
-        parser->plain_from = tree->nodes.count + 1;
-    } else if (syntax.first >= parser->plain_from) {
-        syntax.flags |= FLAG_PLAIN;
-    }
-    array_push(tree->arena, &tree->nodes, syntax);
-}
-
-void parser_take(Parser *parser, SyntaxKind kind) {
-    const Token *token = &parser->token;
-    parser_emit(parser, (Syntax){kind, NO_OPERATOR, token->flags, token->value,
-                                 parser->tree->nodes.count, token->offset});
-    parser_advance(parser);
-}
-
 void parser_take_name(Parser *parser) {
     if (parser->token.kind != TOKEN_NAME) {
         parser_fail_expecting(parser, "a name");

@@ -103,10 +103,24 @@ static inline Syntax *parser_last_node(const Parser *parser) {
     return &array_last(&parser->tree->nodes);
 }
 
-void parser_emit(Parser *parser, Syntax syntax);
+static inline void parser_emit(Parser *parser, Syntax syntax) {
+    Tree *tree = parser->tree;
+    if (syntax.kind > SYNTAX_CAST) {
+        parser->plain_from = tree->nodes.count + 1;
+    } else if (syntax.first >= parser->plain_from) {
+        syntax.flags |= FLAG_PLAIN;
+    }
+    array_push(tree->arena, &tree->nodes, syntax);
+}
 
 /* Emits a leaf with the token's value, and passes the token. */
-void parser_take(Parser *parser, SyntaxKind kind);
+static inline void parser_take(Parser *parser, SyntaxKind kind) {
+    const Token *token = &parser->token;
+    parser_emit(parser, (Syntax){kind, NO_OPERATOR, token->flags, token->value,
+                                 parser->tree->nodes.count, token->offset});
+    parser_advance(parser);
+}
+
 void parser_take_name(Parser *parser);
 
 /* Starts a node at the token. */

@@ -198,11 +198,16 @@ static Value operate_on_numbers(Lowering *lowering, const void *context, const V
 }
 
 static bool is_ordinary(Value value) {
-    return value.kind == VALUE_REAL && !value.is_assigned;
+    return is_scalar(value) && !value.is_assigned;
 }
 
 Value scalar_operate(Lowering *lowering, Operator op, const Value *operands) {
-    if (op >= OP_ADD && op <= OP_DIVIDE && is_ordinary(operands[0]) && is_ordinary(operands[1])) {
+    bool is_arithmetic = (op >= OP_ADD && op <= OP_DIVIDE) ||
+                         (op == OP_POW && is_scalar(*operands) &&
+                          graph_op(lowering->graph, operands->id) != OP_CONSTANT);
+    /* One real operand makes the result real. */
+    if (is_arithmetic && is_ordinary(operands[0]) && is_ordinary(operands[1]) &&
+        (operands[0].kind == VALUE_REAL || operands[1].kind == VALUE_REAL)) {
         return real_value(graph_binary(lowering->graph, op, operands[0].id, operands[1].id));
     }
     return array_map(lowering, operate_on_numbers, &op, operands, OPERATOR_FACTS[op].arity);
