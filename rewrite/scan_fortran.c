@@ -12,6 +12,7 @@ typedef struct Unit {
     uint32_t declarations; /* the line after its last one, or NO_ID if nothing may be put there */
     bool is_executing;
     bool awaits_procedures;
+    bool is_shared; /* from here on, threads may share its variables */
 } Unit;
 
 typedef struct Construct {
@@ -55,8 +56,10 @@ static void note_specification(Scanner *scanner) {
 
 static void open_unit(Scanner *scanner, UnitKind kind) {
     bool inherits = unit_of(scanner)->kind != UNIT_INTERFACE;
-    Unit unit = {kind, inherits ? unit_of(scanner)->implicit : fortran_default_implicit(), NO_ID,
-                 false, kind == UNIT_INTERFACE};
+    Unit unit = {.kind = kind,
+                 .implicit = inherits ? unit_of(scanner)->implicit : fortran_default_implicit(),
+                 .awaits_procedures = kind == UNIT_INTERFACE,
+                 .is_shared = kind == UNIT_BLOCK && unit_of(scanner)->is_shared};
     array_push(scanner->file->arena, &scanner->units, unit);
     scope_open(scanner->file);
     note_specification(scanner);
@@ -280,7 +283,7 @@ static void read_assignment(Scanner *scanner, Span span, uint32_t equals) {
     }
     effect_record(file, span);
     Construct around = array_last(&scanner->constructs);
-    bool is_private = !scanner->text.is_parallel && !around.is_concurrent;
+    bool is_private = !unit_of(scanner)->is_shared && !around.is_concurrent;
     Assignment assignment = {.step = file->step,
                              .loop = around.loop,
                              .target = {span.first, equals},
@@ -424,6 +427,7 @@ static void read_statement(Scanner *scanner) {
     if (scanner->units.count == 1) {
         open_unit(scanner, UNIT_PROGRAM); /* a main program needs no heading */
         unit_of(scanner)->declarations = NO_ID;
+        unit_of(scanner)->is_shared = scanner->text.is_parallel;
     }
     if (equals != NO_ID) {
         fortran_resolve(file, &unit_of(scanner)->implicit, span);
@@ -494,6 +498,8 @@ void scan_fortran(SourceFile *file) {
              scanner.next_directive++) {
             scanner.follows_directive = true;
         }
+        bool shares = scanner.follows_directive || strcmp(statement->folded, "save") == 0;
+        unit_of(&scanner)->is_shared |= shares && scanner.text.is_parallel;
         bool is_entered = statement->label && scanner.is_jumped_to[statement->label];
         if (scanner.follows_directive || statement->is_doubtful || is_entered) {
             effect_store_anywhere(file);

@@ -24,13 +24,7 @@
     [OP_MULTIPLY] = PRODUCT("$l1*$a2"),                                                            \
     [OP_DIVIDE] = PRODUCT("$l1/$a2"),                                                              \
     [OP_FMA] = ATOM("fma$S($1, $2, $3)"),                                                          \
-    [OP_LESS] = COMPARISON("$s1 < $s2"),                                                           \
-    [OP_LESS_EQUAL] = COMPARISON("$s1 <= $s2"),                                                    \
-    [OP_EQUAL] = COMPARISON("$s1 == $s2"),                                                         \
-    [OP_NOT_EQUAL] = COMPARISON("$s1 != $s2"),                                                     \
-    [OP_AND] = LOOSE("$c1 && $c2"),                                                                \
-    [OP_OR] = LOOSE("$c1 || $c2"),                                                                 \
-    [OP_NOT] = COMPARISON("!$a1"),                                                                 \
+    LOGIC_AS_IN_C,                                                                                 \
     [OP_SELECT] = LOOSE("$c1 ? $c2 : $c3"),                                                        \
     [OP_ABS] = ATOM("fabs$S($1)"),                                                                 \
     [OP_SQRT] = UNARY, [OP_FLOOR] = UNARY, [OP_CEIL] = UNARY, [OP_TRUNC] = UNARY,                  \

@@ -37,6 +37,15 @@ typedef struct Spelling {
     [OP_ADD] = SUM("$t1 + $p2"),                                                                   \
     [OP_SUBTRACT] = SUM("$t1 - $p2")
 
+#define LOGIC_AS_IN_C                                                                              \
+    [OP_LESS] = COMPARISON("$s1 < $s2"),                                                           \
+    [OP_LESS_EQUAL] = COMPARISON("$s1 <= $s2"),                                                    \
+    [OP_EQUAL] = COMPARISON("$s1 == $s2"),                                                         \
+    [OP_NOT_EQUAL] = COMPARISON("$s1 != $s2"),                                                     \
+    [OP_AND] = LOOSE("$c1 && $c2"),                                                                \
+    [OP_OR] = LOOSE("$c1 || $c2"),                                                                 \
+    [OP_NOT] = COMPARISON("!$a1")
+
 /* Extracted multiply-adds, through a function or as plain arithmetic. */
 #define FUSED_BY_CALL(name, helper)                                                                \
     [OP_FMADD] = HELPED(name "($1, $2, $3)", helper),                                              \
