@@ -30,9 +30,7 @@ static uint32_t takers_of(Operator op) {
     return op == OP_DIVIDE || operator_has(op, TRAIT_MARKER);
 }
 
-/* False if there is no negation to remove. */
-static bool pin_signs(const Graph *machine, const uint32_t *uses, Sign *signs) {
-    bool has_negation = false;
+static void pin_signs(const Graph *machine, const uint32_t *uses, Sign *signs) {
     for (NodeId id = machine->nodes.count; id-- > 0;) {
         Node node = graph_node(machine, id);
         bool pins = signs[id].is_pinned || node.op == OP_ARGUMENT ||
@@ -41,9 +39,7 @@ static bool pin_signs(const Graph *machine, const uint32_t *uses, Sign *signs) {
             bool is_divisor = node.op == OP_DIVIDE && i == 1;
             signs[node.operand[i]].is_pinned |= pins || is_divisor;
         }
-        has_negation |= uses[id] && node.op == OP_NEGATE && !signs[id].is_pinned;
     }
-    return has_negation;
 }
 
 static void find_takers(const Graph *machine, const uint32_t *uses, Sign *signs) {
@@ -115,20 +111,18 @@ static NodeId add_flipped(Graph *graph, Node old, NodeId id, const Sign *signs, 
     return graph_add(graph, node);
 }
 
-const Graph *signs_absorb(const Graph *machine, NodeId *map) {
+static Graph *absorb(const Graph *machine, NodeId *map) {
     Arena *scratch = arena_new(machine->job);
     const uint32_t *uses = graph_count_uses(machine, scratch);
     Sign *signs = arena_zeroed(scratch, Sign, machine->nodes.count);
-    Graph *graph = NULL;
-    if (pin_signs(machine, uses, signs)) {
-        find_takers(machine, uses, signs);
-        choose_flips(machine, uses, signs);
-        graph = graph_new_like(machine);
-    }
+    pin_signs(machine, uses, signs);
+    find_takers(machine, uses, signs);
+    choose_flips(machine, uses, signs);
+    Graph *graph = graph_new_like(machine);
     for (NodeId id = 0; id < machine->nodes.count; id++) {
         Node node = graph_node(machine, id);
-        if (!graph || !uses[id]) {
-            map[id] = graph ? NO_NODE : id;
+        if (!uses[id]) {
+            map[id] = NO_NODE;
         } else if (node.op == OP_NEGATE && signs[node.operand[0]].is_flipped) {
             map[id] = map[node.operand[0]];
         } else if (signs[id].is_flipped) {
@@ -137,9 +131,16 @@ const Graph *signs_absorb(const Graph *machine, NodeId *map) {
             map[id] = graph_add(graph, node_mapped(node, map));
         }
     }
-    if (graph) {
-        graph_copy_roots(graph, machine, map);
-    }
+    graph_copy_roots(graph, machine, map);
     arena_free(scratch);
-    return graph ? graph : machine;
+    return graph;
+}
+
+const Graph *signs_absorb(const Graph *machine, NodeId *map) {
+    bool has_negation = false;
+    for (NodeId id = 0; id < machine->nodes.count; id++) {
+        map[id] = id;
+        has_negation |= graph_op(machine, id) == OP_NEGATE;
+    }
+    return has_negation ? absorb(machine, map) : machine;
 }

@@ -95,6 +95,24 @@ static bool all_terms_have(const Sum *sum, NodeId atom) {
     return true;
 }
 
+/* In a product of sums, a bare name is also a factor of another term, and three terms need a
+ * square. */
+static bool may_be_product(const Sum *sum) {
+    const Term *terms = sum->terms.items;
+    NodeId bare = terms[is_bare(sum, terms[0]) ? 0 : 1].node;
+    bool has_bare = graph_op(sum->graph, bare) == OP_NUMBER;
+    bool has_room = false;
+    for (uint32_t i = 0; i < sum->terms.count; i++) {
+        Node node = graph_node(sum->graph, terms[i].node);
+        for (uint32_t k = 0; node.op == OP_PRODUCT && k < node_arity(node); k++) {
+            Factor factor = node_factors(sum->graph, node)[k];
+            has_bare = has_bare || factor.node == bare;
+            has_room = has_room || sum->terms.count > 3 || factor.exponent > 1;
+        }
+    }
+    return has_bare && has_room;
+}
+
 /* Such a sum has no difference for its order to protect: x - x^3/6 + x^5/120, or 1 - 2*x + x^2. */
 static bool factors_as_a_whole(Sum *sum) {
     const Term *terms = sum->terms.items;
@@ -102,11 +120,7 @@ static bool factors_as_a_whole(Sum *sum) {
     if (all_terms_have(sum, terms[is_bare(sum, terms[0]) ? 0 : 1].node)) {
         return true;
     }
-    bool has_product = false;
-    for (uint32_t i = 0; i < count; i++) {
-        has_product = has_product || graph_op(sum->graph, terms[i].node) == OP_PRODUCT;
-    }
-    if (!sum->factors_whole || !has_product) {
+    if (!sum->factors_whole || !may_be_product(sum)) {
         return false;
     }
     sum->spare.count = 0;

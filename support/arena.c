@@ -2,28 +2,11 @@
 
 #include <stdlib.h>
 
-/* Under AddressSanitizer every allocation is a block, so that an overrun is seen. */
-#if defined(__SANITIZE_ADDRESS__) || defined(FEWOP_SEPARATE_ALLOCATIONS)
-enum { LARGEST_IN_CHUNK = 0 };
-#else
-enum { LARGEST_IN_CHUNK = 4096 };
-#endif
+enum { FIRST_CHUNK = 8192, LARGEST_CHUNK = 1 << 18 };
 
-enum { ALIGNMENT = 16, FIRST_CHUNK = 4096, LARGEST_CHUNK = 1 << 18 };
-
-typedef struct Block {
-    _Alignas(ALIGNMENT) struct Block *next;
-    struct Block **link; /* the pointer that points here */
-} Block;
-
-struct Arena {
-    _Alignas(ALIGNMENT) Job *job;
-    Arena *next;
-    Arena **link;
-    Block *blocks;
-    char *free;
-    size_t free_size;
-    size_t chunk_size;
+struct ArenaBlock {
+    _Alignas(ARENA_ALIGNMENT) ArenaBlock *next;
+    ArenaBlock **link; /* the pointer that points here */
 };
 
 static _Noreturn void fail_out_of_memory(Job *job) {
@@ -31,7 +14,12 @@ static _Noreturn void fail_out_of_memory(Job *job) {
 }
 
 Arena *arena_new(Job *job) {
-    Arena *arena = malloc(sizeof *arena + FIRST_CHUNK);
+    Arena *arena = job->spare_arenas;
+    if (arena) {
+        job->spare_arenas = arena->next;
+    } else {
+        arena = malloc(sizeof *arena + (ARENA_LARGEST_IN_CHUNK ? FIRST_CHUNK : 0));
+    }
     if (!arena) {
         fail_out_of_memory(job);
     }
@@ -48,34 +36,33 @@ Arena *arena_new(Job *job) {
     return arena;
 }
 
-Job *arena_job(const Arena *arena) {
-    return arena->job;
-}
-
-void arena_detach(Arena *arena) {
-    if (!arena->job) {
+void arena_free(Arena *arena) {
+    if (!arena) {
         return;
     }
     *arena->link = arena->next;
     if (arena->next) {
         arena->next->link = arena->link;
     }
-    arena->job = NULL;
-}
-
-void arena_free(Arena *arena) {
-    if (!arena) {
-        return;
-    }
-    arena_detach(arena);
-    for (Block *block = arena->blocks, *next; block; block = next) {
+    for (ArenaBlock *block = arena->blocks, *next; block; block = next) {
         next = block->next;
         free(block);
     }
-    free(arena);
+    arena->next = arena->job->spare_arenas;
+    arena->job->spare_arenas = arena;
 }
 
-static void link_block(Block *block) {
+void arena_free_all(Job *job) {
+    while (job->arenas) {
+        arena_free(job->arenas);
+    }
+    for (Arena *arena = job->spare_arenas, *next; arena; arena = next) {
+        next = arena->next;
+        free(arena);
+    }
+}
+
+static void link_block(ArenaBlock *block) {
     *block->link = block;
     if (block->next) {
         block->next->link = &block->next;
@@ -83,11 +70,11 @@ static void link_block(Block *block) {
 }
 
 static void *add_block(Arena *arena, size_t size) {
-    Block *block = malloc(sizeof *block + size);
+    ArenaBlock *block = malloc(sizeof *block + size);
     if (!block) {
         fail_out_of_memory(arena->job);
     }
-    *block = (Block){arena->blocks, &arena->blocks};
+    *block = (ArenaBlock){arena->blocks, &arena->blocks};
     link_block(block);
     return block + 1;
 }
@@ -100,33 +87,28 @@ static size_t checked_size(const Arena *arena, size_t count, size_t item_size) {
     return size;
 }
 
-void *arena_allocate(Arena *arena, size_t count, size_t item_size) {
+void *arena_allocate_anew(Arena *arena, size_t count, size_t item_size) {
     size_t size = checked_size(arena, count, item_size);
-    if (size > LARGEST_IN_CHUNK) {
+    if (size > ARENA_LARGEST_IN_CHUNK) {
         return add_block(arena, size);
     }
-    size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (size > arena->free_size) {
-        if (arena->chunk_size < LARGEST_CHUNK) {
-            arena->chunk_size *= 2;
-        }
-        arena->free = add_block(arena, arena->chunk_size);
-        arena->free_size = arena->chunk_size;
+    if (arena->chunk_size < LARGEST_CHUNK) {
+        arena->chunk_size *= 2;
     }
-    void *items = arena->free;
-    arena->free += size;
-    arena->free_size -= size;
-    return items;
+    char *chunk = add_block(arena, arena->chunk_size);
+    arena->free = chunk + arena_rounded(size);
+    arena->free_size = arena->chunk_size - arena_rounded(size);
+    return chunk;
 }
 
 void *arena_resize(Arena *arena, void *items, size_t old_count, size_t count, size_t item_size) {
     size_t old_size = old_count * item_size;
-    if (old_size <= LARGEST_IN_CHUNK) {
+    if (old_size <= ARENA_LARGEST_IN_CHUNK) {
         void *moved = arena_allocate(arena, count, item_size);
         return old_size ? memcpy(moved, items, old_size) : moved;
     }
     size_t size = checked_size(arena, count, item_size);
-    Block *block = realloc((Block *)items - 1, sizeof *block + size);
+    ArenaBlock *block = realloc((ArenaBlock *)items - 1, sizeof *block + size);
     if (!block) {
         fail_out_of_memory(arena->job);
     }
@@ -136,10 +118,10 @@ void *arena_resize(Arena *arena, void *items, size_t old_count, size_t count, si
 
 void arena_release(Arena *arena, void *items, size_t count, size_t item_size) {
     (void)arena;
-    if (count * item_size <= LARGEST_IN_CHUNK) {
+    if (count * item_size <= ARENA_LARGEST_IN_CHUNK) {
         return;
     }
-    Block *block = (Block *)items - 1;
+    ArenaBlock *block = (ArenaBlock *)items - 1;
     *block->link = block->next;
     if (block->next) {
         block->next->link = block->link;

@@ -11,15 +11,54 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Under AddressSanitizer every allocation is a block, so that an overrun is seen. */
+#if defined(__SANITIZE_ADDRESS__) || defined(FEWOP_SEPARATE_ALLOCATIONS)
+enum { ARENA_LARGEST_IN_CHUNK = 0 };
+#else
+enum { ARENA_LARGEST_IN_CHUNK = 4096 };
+#endif
+
+enum { ARENA_ALIGNMENT = 16 };
+
+typedef struct ArenaBlock ArenaBlock;
+
+/* Private, but for the sake of arena_allocate's short path. */
+struct Arena {
+    _Alignas(ARENA_ALIGNMENT) Job *job;
+    Arena *next;
+    Arena **link; /* the pointer that points here */
+    ArenaBlock *blocks;
+    char *free;
+    size_t free_size;
+    size_t chunk_size;
+};
+
 Arena *arena_new(Job *job);
 void arena_free(Arena *arena); /* takes NULL too */
-Job *arena_job(const Arena *arena);
+void arena_free_all(Job *job);
 
-/* Lets the arena outlive its job. Nothing more can be allocated from it. */
-void arena_detach(Arena *arena);
+static inline Job *arena_job(const Arena *arena) {
+    return arena->job;
+}
+
+static inline size_t arena_rounded(size_t size) {
+    return (size + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+}
+
+void *arena_allocate_anew(Arena *arena, size_t count, size_t item_size);
 
 /* Uninitialized room for `count` items, aligned to 16 bytes. */
-void *arena_allocate(Arena *arena, size_t count, size_t item_size);
+static inline void *arena_allocate(Arena *arena, size_t count, size_t item_size) {
+    size_t size;
+    if (__builtin_mul_overflow(count, item_size, &size) || size > ARENA_LARGEST_IN_CHUNK ||
+        size > arena->free_size) {
+        return arena_allocate_anew(arena, count, item_size);
+    }
+    void *items = arena->free;
+    arena->free += arena_rounded(size);
+    arena->free_size -= arena_rounded(size);
+    return items;
+}
 
 /* Grows an allocation, which may move. `items` may be NULL when old_count is 0. */
 void *arena_resize(Arena *arena, void *items, size_t old_count, size_t count, size_t item_size);

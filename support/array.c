@@ -1,6 +1,6 @@
 #include "support/array.h"
 
-enum { FIRST_CAPACITY = 8 };
+enum { FIRST_CAPACITY = 16 };
 
 void *array_grow(Arena *arena, void *items, uint32_t *capacity, size_t needed, size_t item_size) {
     if (needed > INT32_MAX) {
@@ -10,7 +10,8 @@ void *array_grow(Arena *arena, void *items, uint32_t *capacity, size_t needed, s
     if (grown < needed) {
         grown = needed;
     }
-    items = arena_resize(arena, items, *capacity, grown, item_size);
+    items = *capacity ? arena_resize(arena, items, *capacity, grown, item_size)
+                      : arena_allocate(arena, grown, item_size);
     *capacity = (uint32_t)grown;
     return items;
 }

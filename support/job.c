@@ -38,9 +38,7 @@ fewop_status job_run(JobBody *body, void *context, fewop_error *error) {
     for (const Deferred *deferred = job.deferred; deferred; deferred = deferred->next) {
         deferred->release(deferred->data);
     }
-    while (job.arenas) {
-        arena_free(job.arenas);
-    }
+    arena_free_all(&job);
     return status;
 }
 

@@ -25,6 +25,7 @@ typedef struct Job {
     NumberTable *numbers; /* made on first use, by ir/number.c */
 
     Arena *arenas;
+    Arena *spare_arenas; /* freed ones, kept since passes come and go faster than malloc */
     Deferred *deferred;
     fewop_error *error;
     jmp_buf *escape;
