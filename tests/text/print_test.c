@@ -142,6 +142,59 @@ Test(print, a_bad_language_or_function_name_is_refused) {
     }
 }
 
+#define COMPILE_TO(library)                                                                        \
+    "gcc -Wall -Wextra -Werror -shared -fPIC -x c - -lm -o '" BINARY_DIR "/tests/text/" library "'"
+
+/* Every third has parameters, and the last few are long enough to be split. */
+static char *random_unit(uint64_t seed, fewop_options *options) {
+    *options = FEWOP_OPTIONS_INIT;
+    options->effort = 0;
+    options->no_fma = true;
+    options->parameters = seed % 3 ? NULL : "x0, x1, x4";
+    return random_formula(seed, seed % 2 ? FORMULA_LIBRARY : FORMULA_ARITHMETIC,
+                          seed < 56 ? 60 : 2500);
+}
+
+Test(print, random_formulas_in_c_agree_with_their_kernels_in_place) {
+    enum { UNITS = 60 };
+    fewop_options options;
+    char name[16];
+    /* NOLINTNEXTLINE(bugprone-command-processor): a fixed command */
+    FILE *compiler = popen(COMPILE_TO("random.so"), "w");
+    for (uint64_t seed = 0; seed < UNITS; seed++) {
+        char *formula = random_unit(seed, &options);
+        (void)snprintf(name, sizeof name, "unit%d", (int)seed);
+        options.to = "c";
+        options.name = name;
+        fewop_text text = print(formula, &options);
+        (void)fputs(text.bytes, compiler);
+        fewop_free_text(&text);
+        free(formula);
+    }
+    cr_assert_eq(pclose(compiler), 0);
+    void *library = dlopen(BINARY_DIR "/tests/text/random.so", RTLD_NOW);
+    for (uint64_t seed = 0, state = 1; seed < UNITS; seed++) {
+        char *formula = random_unit(seed, &options);
+        options.isa = FEWOP_ISA_INTERP;
+        fewop_kernel *kernel = compile(formula, options, FEWOP_MATH_SAFE);
+        (void)snprintf(name, sizeof name, "unit%d", (int)seed);
+        double cells[RANDOM_FORMULA_INPUTS];
+        double want[RANDOM_FORMULA_INPUTS];
+        for (int i = 0; i < RANDOM_FORMULA_INPUTS; i++) {
+            cells[i] = 2 * random_fraction(&state) - 1;
+        }
+        fewop_function(kernel)(cells, want);
+        ((fewop_fn)dlsym(library, name))(cells, cells);
+        for (size_t i = 0; i < fewop_output_count(kernel); i++) {
+            bool agrees = cells[i] == want[i] || fabs(cells[i] / want[i] - 1) < 1e-9 ||
+                          (isnan(cells[i]) && isnan(want[i]));
+            cr_expect(agrees, "%s gives %g, not %g", name, cells[i], want[i]);
+        }
+        fewop_free(kernel);
+        free(formula);
+    }
+}
+
 Test(print, impure_calls_in_c_run_in_order_and_only_where_taken) {
     fewop_callback record = {.name = "record", .signature = "int(int)"};
     fewop_options options = FEWOP_OPTIONS_INIT;
@@ -152,9 +205,7 @@ Test(print, impure_calls_in_c_run_in_order_and_only_where_taken) {
         print("let a = record(1); f = x > 0 ? record(2) + record(x) : record(4);", &options);
     const char *library = BINARY_DIR "/tests/text/impure.so";
     /* NOLINTNEXTLINE(bugprone-command-processor): a fixed command */
-    FILE *compiler = popen("gcc -Wall -Wextra -Werror -O2 -shared -fPIC -x c - -o '" BINARY_DIR
-                           "/tests/text/impure.so'",
-                           "w");
+    FILE *compiler = popen(COMPILE_TO("impure.so"), "w");
     (void)fprintf(compiler,
                   "%s\nstatic int seen;\nint record(int a) { return seen = 10*seen + a; }\n",
                   text.bytes);
