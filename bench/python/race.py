@@ -195,7 +195,7 @@ def race_jacobians() -> None:
         library = build_casadi(folder)
     v = sp.symbols("v:14")
     kernel = fewop.lambdify([v], sp.Array(reprojection(sp, list(v))), jacobian=v[:12], threads=1)
-    count = 512
+    count = 1000
     points = RANDOM.uniform(0.5, 1.5, (count, 14))
     results = {name: np.empty((count, 26)) for name in ("fewop", "CasADi")}
     columns, out = np.ascontiguousarray(points.T), (np.empty((2, count)), np.empty((2, 12, count)))
