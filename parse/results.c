@@ -318,12 +318,42 @@ static Value run_text(Lowering *lowering) {
     return (is_scalar(last) || last.kind == VALUE_ARRAY) && !last.is_assigned ? last : NO_VALUE;
 }
 
+/* A last line that could continue the one before it, which it does not read, is ambiguous. */
+static void check_last_line(Lowering *lowering, SyntaxId root) {
+    SyntaxId before = tree_previous(lowering->tree, root, root - 1);
+    if (lowering->dialect->lines != LINE_ENDS_UNLESS_INDENTED || before == NO_ID ||
+        syntax_at(lowering, before).kind != SYNTAX_ASSIGN || lowering->last_assigned == NO_ID ||
+        variable_at(lowering, lowering->last_assigned)->state.is_read ||
+        variable_at(lowering, lowering->last_assigned)->is_local) {
+        return;
+    }
+    const char *text = lowering->tree->source.text.items;
+    const char *start = text + syntax_at(lowering, before + 1).offset;
+    while (start > text && !is_line_break(start[-1]) && start[-1] != ';') {
+        start--;
+    }
+    const char *previous = start;
+    while (previous > text && is_one_of(previous[-1], " \t\r\n")) {
+        previous--;
+    }
+    start += strspn(start, " \t");
+    if (previous > text && previous[-1] != ';' &&
+        (*start == '-' || has_trait(lowering, DIALECT_PATTERNS))) {
+        lowering->offset = (uint32_t)(start - text);
+        lowering_fail(lowering, "this line may or may not continue the one before it: indent it, "
+                                "or end that one with ';'");
+    }
+}
+
 void results_lower(Lowering *lowering, const Names *chosen) {
     Value last = run_text(lowering);
     SyntaxId root = lowering->tree->nodes.count - 1;
     if (add_listed_outputs(lowering, last)) {
         /* They are all. */
     } else if (last.kind) {
+        if (root) {
+            check_last_line(lowering, root);
+        }
         results_add_value(lowering, variable_intern(lowering, "result", strlen("result")),
                           root ? root - 1 : NO_ID, last);
     } else {
