@@ -134,8 +134,8 @@ static void schedule_assignment(Lowering *lowering, SyntaxId node, SyntaxId targ
     } else if (makes_symbols(lowering, left, value)) {
         assignment_make_global(lowering, target, 0);
     } else {
-        bool takes_several =
-            left.kind == SYNTAX_MATRIX && tree_child_count(lowering->tree, target - 1) > 1;
+        bool takes_several = left.kind == SYNTAX_MATRIX && left.first < target &&
+                             tree_child_count(lowering->tree, target - 1) > 1;
         lowering->call_for_all_results = takes_several ? value : NO_ID;
         schedule(lowering, store, node, 0);
         schedule(lowering, element_locate, target, FOR_STORING);
