@@ -221,7 +221,8 @@ static void pass_end(Parser *parser, const Frame *owner) {
     bool is_fortran = parser->dialect->grammar == GRAMMAR_FORTRAN;
     if (is_fortran && parser->token.kind == TOKEN_NUMBER) {
         /* Nested loops may share their last line. */
-        if (owner[-2].syntax.kind != SYNTAX_FOR || owner[-2].indent != owner->indent) {
+        if (parser->frames.count < 3 || owner[-2].syntax.kind != SYNTAX_FOR ||
+            owner[-2].indent != owner->indent) {
             parser_advance(parser);
             if (!parser_at(parser, "continue") && parser->token.word != WORD_END) {
                 parser_fail_expecting(parser, "'continue' at the loop's label");
