@@ -32,8 +32,8 @@ Tape *tape_schedule(Arena *arena, const Graph *machine, const ScheduleRequest *r
 
     /* Watched values are roots, so that no branch leaves one undefined. */
     Window window = request->window ? *request->window : (Window){0};
-    IdArray roots = {0};
-    array_reserve(scratch, &roots, (size_t)machine->outputs.count + window.count + 1);
+    IdArray roots = {
+        .items = arena_array(scratch, uint32_t, (size_t)machine->outputs.count + window.count + 1)};
     for (uint32_t i = 0; i < machine->outputs.count; i++) {
         roots.items[roots.count++] = unmarked[machine->outputs.items[i]];
     }

@@ -257,9 +257,9 @@ Order builder_order(const Builder *builder) {
 }
 
 void builder_interleave(const Builder *builder, Order *order) {
-enum { SHORT_ROUTINE = 200 };
-/* A long routine has parallel work nearby anyway, and is short of registers. */
-uint32_t sixteenths = order->count < SHORT_ROUTINE ? 5 : 3;
-order_interleave(builder->arena, builder->steps.items, builder->steps.count,
+    enum { SHORT_ROUTINE = 200 };
+    /* A long routine has parallel work nearby anyway, and is short of registers. */
+    uint32_t sixteenths = order->count < SHORT_ROUTINE ? 5 : 3;
+    order_interleave(builder->arena, builder->steps.items, builder->steps.count,
                      builder->target->registers * sixteenths / 16, order);
 }

@@ -192,7 +192,7 @@ void emit_read_signs(Emitter *emitter, Shape shape, unsigned number, bool invert
     Assembler *assembler = &emitter->assembler;
     int32_t all = (1 << shape_lanes(shape)) - 1;
     emitter->column_in_rax = NO_ID;
-    if (number != NO_REGISTER && number < 16 && shape.width != WIDTH_512) {
+    if (number < 16 && shape.width != WIDTH_512) {
         encode_vector(assembler, X86_SIGNS, shape, RAX, 0, in_register(number), 0);
     } else {
         if (number != NO_REGISTER) {

@@ -110,7 +110,7 @@ void encode_vector(Assembler *assembler, Instruction instruction, Shape shape, u
         } else {
             *next++ = 0xC4;
             *next++ = (~extensions & 7) << 5 | encoding->map;
-            *next++ = is_wide << 7 | source_bits | length << 2 | prefix;
+            *next++ = (is_wide ? 0x80 : 0) | source_bits | length << 2 | prefix;
         }
     } else {
         static const uint8_t PREFIX_BYTES[] = {0, 0x66, 0xF3, 0xF2};

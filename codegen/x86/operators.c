@@ -117,12 +117,12 @@ static Value build_call(Builder *builder, Operator op, fewop_any_fn address,
                       arity > 1 ? operands[1] : NO_ID, arity > 2 ? operands[2] : NO_ID);
 }
 
-static Value call_scalar(Builder *builder, Operator op, const Value *operands) {
+static Value call_scalar(Builder *builder, Operator op, const Value operands[3]) {
     if (!builder->shape.is_double && math_float_function(op)) {
         return build_call(builder, op, math_float_function(op), operands);
     }
     Value doubles[3] = {0};
-    for (uint32_t i = 0; i < OPERATOR_FACTS[op].arity; i++) {
+    for (uint32_t i = 0; i < COUNT_OF(doubles) && i < OPERATOR_FACTS[op].arity; i++) {
         doubles[i] = convert(builder, operands[i], sizeof(float));
     }
     fewop_any_fn address = op == OP_FMA ? (fewop_any_fn)fma : OPERATOR_FACTS[op].function;
@@ -147,9 +147,9 @@ static Value call_host_scalar(Builder *builder, const HostFunction *host, const 
 
 /* A host function, or else a library function, on each lane in turn. */
 static Value call_by_lanes(Builder *builder, Operator op, const HostFunction *host,
-                           const Value *operands) {
+                           const Value *operands, uint32_t arity) {
     Shape shape = builder->shape;
-    uint32_t arity = host ? host->arity : OPERATOR_FACTS[op].arity;
+
     Value *scalars = arena_zeroed(builder->arena, Value, arity + 3);
     Value results[16];
     builder->shape.width = WIDTH_SCALAR;
@@ -169,21 +169,31 @@ Value lower_host_call(Builder *builder, const HostFunction *host, const Value *a
     if (builder->shape.width == WIDTH_SCALAR) {
         return call_host_scalar(builder, host, arguments, condition, earlier);
     }
-    return call_by_lanes(builder, OP_CALL, host, arguments);
+    return call_by_lanes(builder, OP_CALL, host, arguments, host->arity);
 }
 
 static Value lower_library(Builder *builder, Operator op, const Value *operands) {
+    /* Inline code and calls lane by lane are long, which only pays while there are few. */
+    enum { MOST_AT_LENGTH = 2048 };
     bool is_scalar = builder->shape.width == WIDTH_SCALAR;
-    if (builder->target->has_fma && function_is_expanded(op) &&
+    bool has_room = builder->repairs.count + builder->callees.count < MOST_AT_LENGTH;
+    if (has_room && builder->target->has_fma && function_is_expanded(op) &&
         (!is_scalar || (builder->may_expand && op != OP_POW))) {
         return function_expand(builder, op, operands);
     }
     if (is_scalar) {
         return call_scalar(builder, op, operands);
     }
+    bool is_binary = OPERATOR_FACTS[op].arity == 2;
     VectorFunction function = math_vector_function(op, builder->type, shape_bytes(builder->shape));
+    if (!function.address && (has_room || op == OP_FMA)) {
+        return call_by_lanes(builder, op, NULL, operands, op == OP_FMA ? 3 : 1 + is_binary);
+    }
     if (!function.address) {
-        return call_by_lanes(builder, op, NULL, operands);
+        Value second = is_binary ? operands[1] : NO_ID;
+        Value every_lane = build_constant(builder, 2);
+        return build_repair(builder, op, build_bits(builder, 0), every_lane, 1, operands[0],
+                            second);
     }
     Value result = build_call(builder, op, function.address, operands);
     if (function.limit == 0) {

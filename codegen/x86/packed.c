@@ -44,7 +44,7 @@ static uint32_t choose_copies(const Builder *builder, const Order *order) {
     uint32_t pressure = measure_pressure(builder, order);
     uint32_t copies = MOST_COPIES;
     while (copies > 1 && (copies * length > LONGEST_UNROLLED ||
-                          copies * pressure > builder->target->registers + SPARE_REGISTERS)) {
+                          copies * pressure + SPARE_REGISTERS > builder->target->registers)) {
         copies /= 2;
     }
     return copies;
@@ -162,7 +162,9 @@ Code x86_emit_packed(const Target *target, Arena *arena, const Program *program,
     if (copies > 1) {
         unroll(&builder, &order, copies);
     }
-    builder_interleave(&builder, &order);
+    if (copies < MOST_COPIES) {
+        builder_interleave(&builder, &order);
+    }
 
     const Signature *signature = program->optimized->signature;
     Emitter emitter = emitter_new(&builder, order, signature);

@@ -233,8 +233,7 @@ void value_prepare(Emitter *emitter, Value value, uint32_t size) {
     if (location->number != NO_REGISTER) {
         return;
     }
-    bool is_worth_loading = location->uses_left &&
-                            location->next_use - emitter->position <= SOON &&
+    bool is_worth_loading = location->uses_left && location->next_use - emitter->position <= SOON &&
                             emitter->free & ~emitter->locked;
     if (is_worth_loading || !can_fold(emitter, &emitter->steps[value], size)) {
         register_with(emitter, value);

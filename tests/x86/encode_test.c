@@ -102,14 +102,18 @@ static void check_name(const Case *each, const char *decoded) {
     }
 }
 
+static int register_number(ZydisRegister name) {
+    return name == ZYDIS_REGISTER_NONE ? -1 : (uint8_t)ZydisRegisterGetId(name);
+}
+
 static bool is_operand(const ZydisDecodedOperand *decoded, Operand wanted) {
     if (!wanted.is_memory) {
         return decoded->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-               ZydisRegisterGetId(decoded->reg.value) == wanted.base;
+               register_number(decoded->reg.value) == wanted.base;
     }
     return decoded->type == ZYDIS_OPERAND_TYPE_MEMORY && decoded->mem.disp.value == wanted.offset &&
-           ZydisRegisterGetId(decoded->mem.base) == wanted.base &&
-           ZydisRegisterGetId(decoded->mem.index) == (wanted.index ? wanted.index : -1);
+           register_number(decoded->mem.base) == wanted.base &&
+           register_number(decoded->mem.index) == (wanted.index ? wanted.index : -1);
 }
 
 static void check_case(Assembler *assembler, const Case *each) {

@@ -110,6 +110,21 @@ Test(machine, random_graphs) {
     for_each_trial(check_random_graph, 300);
 }
 
+/* Past some thousands, calls take a shorter form. */
+static void check_many_calls(Trial *trial) {
+    Graph *graph = trial_graph(trial, 2);
+    for (uint32_t i = 0; i < 1500; i++) {
+        NodeId argument = graph_binary(graph, OP_ADD, 0, graph_constant(graph, i));
+        add_output(graph, i % 2 ? graph_binary(graph, OP_FDIM, argument, 1)
+                                : graph_unary(graph, OP_LOGB, argument));
+    }
+    check_graph(trial, graph, ROWS);
+}
+
+Test(machine, many_calls) {
+    for_each_trial(check_many_calls, 1);
+}
+
 /* Each link of a chain is needed again at the end, in reverse: all are alive at once. */
 static void check_many_live_values(Trial *trial) {
     enum { LINKS = 30000 };
