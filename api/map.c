@@ -92,14 +92,27 @@ static bool stage_outputs_in_place(Mapping *mapping, uintptr_t *starts) {
     return true;
 }
 
+/* Columns that lie whole pages apart, as large arrays tend to, compete for one set of the cache. */
+static bool outputs_crowd_the_cache(const Mapping *mapping) {
+    enum { SET_PERIOD = 4096, WAYS = 8 };
+    const Column *last = &mapping->columns[mapping->column_count];
+    uint32_t crowd = 0;
+    for (uint32_t i = mapping->input_count; i < mapping->column_count; i++) {
+        crowd += ((uintptr_t)mapping->columns[i].data - (uintptr_t)last[-1].data) % SET_PERIOD == 0;
+    }
+    return crowd > WAYS;
+}
+
 /* Fewer rows than a step are padded, so they are all staged. */
 static void stage_strided_columns(Mapping *mapping) {
     bool is_short = mapping->rows < mapping->routine->rows_per_step;
+    bool is_crowded = outputs_crowd_the_cache(mapping);
     size_t size = mapping->value_size;
     for (uint32_t i = 0; i < mapping->column_count; i++) {
         Column *column = &mapping->columns[i];
-        bool is_plain =
-            column->stride == (ptrdiff_t)size && !((uintptr_t)column->data & (size - 1));
+        bool is_plain = !(is_crowded && i >= mapping->input_count) &&
+                        column->stride == (ptrdiff_t)size &&
+                        !((uintptr_t)column->data & (size - 1));
         if (column->is_staged || ((is_short || !is_plain) && !mapping_is_invariant(mapping, i))) {
             column->is_staged = true;
             mapping->staged_count++;

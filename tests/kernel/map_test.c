@@ -202,6 +202,22 @@ Test(map, many_columns_in_place) {
     fewop_free(kernel);
 }
 
+Test(map, many_outputs_whole_pages_apart) {
+    enum { WIDTH = 12, ROWS = 512 };
+    static double table[1 + WIDTH][ROWS] = {{[0] = 1, [ROWS - 1] = 2}};
+    fewop_kernel *kernel = compile("for i = 1..12 { f[i] = i*x }", NULL);
+    double *out[WIDTH];
+    for (size_t i = 0; i < WIDTH; i++) {
+        out[i] = table[1 + i];
+    }
+    cr_assert_eq(fewop_output_count(kernel), WIDTH);
+    cr_assert_eq(fewop_map(kernel, ROWS, (const double *[]){table[0]}, out), FEWOP_OK);
+    for (size_t i = 1; i <= WIDTH; i++) {
+        cr_assert(table[i][0] == i && table[i][1] == 0 && table[i][ROWS - 1] == 2 * i);
+    }
+    fewop_free(kernel);
+}
+
 Test(map, a_formula_without_inputs) {
     FOR_EACH_TIER(options) {
         double out[3] = {0};
