@@ -6,7 +6,7 @@
 #include "codegen/x86/emitter.h"
 #include "codegen/x86/lower.h"
 
-enum { MOST_COPIES = 4, LONGEST_UNROLLED = 640, SPARE_REGISTERS = 2 };
+enum { MOST_COPIES = 4, LONGEST_UNROLLED = 640, LONG_CHAIN = 48, SPARE_REGISTERS = 2 };
 
 static const Register SAVED[] = {RBX, RBP, R12, R13, R14, R15};
 static const Register FOR_COLUMNS[] = {RCX, RDX, RSI, RDI, R8, R9, R10, R11};
@@ -36,15 +36,35 @@ static uint32_t measure_pressure(const Builder *builder, const Order *order) {
     return most;
 }
 
+/* The cycles of the loop's longest chain. */
+static uint32_t measure_latency(const Builder *builder, const Order *order) {
+    uint32_t *done = arena_zeroed(builder->arena, uint32_t, builder->steps.count);
+    uint32_t longest = 0;
+    for (uint32_t position = order->invariant_count; position < order->count; position++) {
+        const Step *step = builder_step(builder, order->steps[position]);
+        uint32_t start = 0;
+        for (uint32_t i = 0; i < step->arity; i++) {
+            start = done[step->operand[i]] > start ? done[step->operand[i]] : start;
+        }
+        done[order->steps[position]] = start + step->latency;
+        longest = start + step->latency > longest ? start + step->latency : longest;
+    }
+    return longest;
+}
+
 static uint32_t choose_copies(const Builder *builder, const Order *order) {
     uint32_t length = order->count - order->invariant_count;
     if (builder->callees.count || order->branch_count || 2 * length > LONGEST_UNROLLED) {
         return 1;
     }
     uint32_t pressure = measure_pressure(builder, order);
+    /* Waiting for a long chain costs more than some spills do. */
+    uint32_t latency = measure_latency(builder, order);
+    bool waits = latency >= LONG_CHAIN && 2 * latency >= length;
+    uint32_t room = builder->target->registers * (waits ? 3 : 1);
     uint32_t copies = MOST_COPIES;
-    while (copies > 1 && (copies * length > LONGEST_UNROLLED ||
-                          copies * pressure + SPARE_REGISTERS > builder->target->registers)) {
+    while (copies > 1 &&
+           (copies * length > LONGEST_UNROLLED || copies * pressure + SPARE_REGISTERS > room)) {
         copies /= 2;
     }
     return copies;
