@@ -306,8 +306,8 @@ static void read_use(SourceFile *file, Span list) {
         return;
     }
     Scope *scope = &file->scopes.items[file->scope];
-    const Scope *used = module == NO_ID ? NULL : &file->scopes.items[module];
-    if (!used || used == scope || renames || file->open_conditions.count > 1 ||
+    const Scope *used = module == NO_ID ? scope : &file->scopes.items[module];
+    if (module == NO_ID || module == file->scope || renames || file->open_conditions.count > 1 ||
         scope->modules.count + used->modules.count >= MOST_MODULES) {
         scope->is_doubtful = true;
         return;
