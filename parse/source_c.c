@@ -50,7 +50,8 @@ static bool read_test(const Preprocessor *preprocessor, Cursor *cursor, bool of_
     if (word.at < word.end && is_digit(*word.at)) {
         return negated != (*word.at != '0');
     }
-    return negated != (id != NO_ID && (of_definition || preprocessor->is_true.items[id]));
+    return negated !=
+           (id < preprocessor->is_true.count && (of_definition || preprocessor->is_true.items[id]));
 }
 
 static bool read_condition(const Preprocessor *preprocessor, Cursor cursor) {
