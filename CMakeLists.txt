@@ -23,8 +23,10 @@ if(FEWOP_WERROR)
   add_compile_options(-Werror)
 endif()
 if(FEWOP_SANITIZE)
-  add_compile_options(-fsanitize=${FEWOP_SANITIZE} -fno-sanitize-recover=all -g -O1)
+  add_compile_options(-fsanitize=${FEWOP_SANITIZE} -fno-sanitize-recover=all -g1 -O1)
   add_link_options(-fsanitize=${FEWOP_SANITIZE})
+  # With checks in each of its computed jumps, the interpreter's loop takes minutes to optimize.
+  set_source_files_properties(codegen/interp/interp.c PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 
 include(GNUInstallDirs)
