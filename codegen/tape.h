@@ -32,7 +32,6 @@ typedef struct ScheduleRequest {
     fewop_type type;
     const Window *window;     /* on the graph; may be NULL */
     const bool *is_invariant; /* per input, whether to hoist the work on it; may be NULL */
-    uint32_t registers;       /* unused */
 } ScheduleRequest;
 
 /* A graph of a Program in, a tape in `arena` out. The tape refers to the graph's signature, but not

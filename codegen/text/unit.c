@@ -4,7 +4,6 @@
 #include "codegen/text/table.h"
 
 enum {
-    REGISTERS = 16,
     /* Compilers take more than linear time on a routine. One of up to twice this stays whole. */
     LARGEST_PART = 1500,
     LARGEST_COLD_CODE = 300 /* a longer cold path is a table */
@@ -13,8 +12,7 @@ enum {
 static const Tape *schedule(const Naming *naming, const Graph *machine, const Window *window) {
     ScheduleRequest request = {.type = naming->writer->type,
                                .window = window,
-                               .is_invariant = machine->signature->is_parameter,
-                               .registers = REGISTERS};
+                               .is_invariant = machine->signature->is_parameter};
     return tape_schedule(naming->writer->arena, machine, &request);
 }
 
