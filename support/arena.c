@@ -53,8 +53,9 @@ void arena_free(Arena *arena) {
 }
 
 void arena_free_all(Job *job) {
-    while (job->arenas) {
-        arena_free(job->arenas);
+    for (Arena *arena = job->arenas, *next; arena; arena = next) {
+        next = arena->next;
+        arena_free(arena);
     }
     for (Arena *arena = job->spare_arenas, *next; arena; arena = next) {
         next = arena->next;
