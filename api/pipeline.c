@@ -50,7 +50,8 @@ static Candidate search(const Graph *written, const Settings *settings, bool is_
         if (regrouped.window.count && written->last_effect != NO_NODE) {
             return in_order; /* redoing a row would repeat its impure calls */
         }
-        if (settings->goal == FEWOP_GOAL_SPEED) {
+        /* Parameters speak of many rows, for which the guard is all but free. */
+        if (settings->goal == FEWOP_GOAL_SPEED && !written->signature->is_parameter) {
             regrouped.score += guard_cycles(regrouped.machine, regrouped.window);
         }
     }

@@ -108,3 +108,17 @@ Test(counts, negations_sink_into_what_takes_them_for_free) {
     cr_assert_null(strstr(result.bytes, "-("), "%s", result.bytes);
     fewop_free_text(&result);
 }
+
+Test(counts, work_on_parameters_separates_in_a_small_formula) {
+    static const char text[] = "f = a*b*x + a*b*y + sin(a)*x";
+    fewop_options options = FEWOP_OPTIONS_INIT;
+    options.parameters = "a, b";
+    fewop_text result;
+    cr_assert_eq(fewop_optimize(text, strlen(text), &options, &result, NULL, NULL), FEWOP_OK);
+    int readings = 0;
+    for (const char *at = strstr(result.bytes, "output"); (at = strchr(at + 1, 'x'));) {
+        readings++;
+    }
+    cr_assert_eq(readings, 1, "%s", result.bytes);
+    fewop_free_text(&result);
+}
