@@ -6,7 +6,9 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 
 file(GLOB extension_sources CONFIGURE_DEPENDS extension/*.c)
 python_add_library(fewop_python MODULE WITH_SOABI ${extension_sources})
-target_link_libraries(fewop_python PRIVATE fewop_static Python::NumPy)
+target_link_libraries(fewop_python PRIVATE fewop_static)
+# First, since Debian links its own, older NumPy's headers into Python's folder.
+target_include_directories(fewop_python SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_link_options(fewop_python PRIVATE LINKER:--exclude-libs,ALL)
 set_source_files_properties(extension/columns.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 add_dependencies(fewop_python fewop)
